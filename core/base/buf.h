@@ -1,0 +1,26 @@
+/* core/base/buf.h - growing bytes, always followed by a NUL. Zero is empty. */
+#pragma once
+
+#include "core/base/mem.h"
+
+struct buf {
+	char *p;
+	size_t len, cap;
+};
+
+/* Makes room for n more bytes and returns where they go; see buf_grew(). */
+char *buf_room(struct buf *b, size_t n);
+void buf_grew(struct buf *b, size_t n);
+void buf_add(struct buf *b, const void *data, size_t n);
+void buf_addc(struct buf *b, char c);
+void buf_adds(struct buf *b, const char *s);
+void buf_addu(struct buf *b, uint64_t number);
+void buf_fill(struct buf *b, char c, size_t n);
+PRINTF(2) void buf_printf(struct buf *b, const char *format, ...);
+/* Adds the separator unless the buffer is empty. */
+void buf_sep(struct buf *b, const char *separator);
+void buf_drop(struct buf *b, size_t n); /* removes the first n bytes */
+void buf_cut(struct buf *b, size_t len); /* keeps the first len bytes */
+const char *buf_str(const struct buf *b); /* never NULL */
+char *buf_take(struct buf *b); /* hands over the text; leaves b empty */
+void buf_free(struct buf *b);

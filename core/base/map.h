@@ -1,0 +1,21 @@
+/* core/base/map.h - a hash table from bytes to non-NULL pointers. Zero is
+ * empty. Keys are copied; values are not owned.
+ */
+#pragma once
+
+#include "core/base/vec.h"
+
+struct map {
+	struct map_entry **buckets;
+	uint32_t n, cap;
+};
+
+void *map_get(const struct map *m, const void *key, size_t len);
+void map_put(struct map *m, const void *key, size_t len, void *value);
+void *map_del(struct map *m, const void *key, size_t len); /* the old value */
+void map_values(const struct map *m, struct vec *out);
+void map_free(struct map *m, void (*free_value)(void *));
+
+/* The two key arguments for a string, or for a variable's bytes. */
+#define STR_KEY(s) (s), strlen(s)
+#define VAR_KEY(x) &(x), sizeof(x)

@@ -1,0 +1,187 @@
+/* What scancel and scontrol do to the jobs that a filter chooses. */
+#include <signal.h>
+
+#include "core/cluster/parts.h"
+
+enum { FAILURES_MOST = 1000 };
+
+struct order {
+	const struct call *call;
+	const struct job_action *action;
+	const struct job_ref *ref; /* the one that named the job, or NULL */
+};
+
+typedef int action_fn(struct cluster *c, struct job *j, const struct order *o,
+		      struct err *err);
+
+static struct step *named_step(const struct job *j, const struct order *o,
+			       struct err *err)
+{
+	struct step *step = step_find(j, o->ref->step);
+
+	if (!step)
+		err_code(err, E_INVALID_JOB_ID,
+			 "that step of job %u is not running", j->id);
+	return step;
+}
+
+static int cancel(struct cluster *c, struct job *j, const struct order *o,
+		  struct err *err)
+{
+	if (o->ref && o->ref->has_step) {
+		struct step *step = named_step(j, o, err);
+
+		if (!step)
+			return -1;
+		step_stop(c, step, CANCELLED);
+		return 0;
+	}
+	if (job_has_ended(j) && !j->run_again)
+		return j->completing
+			       ? 0
+			       : err_code(err, E_ALREADY_DONE, "job %u is %s",
+					  j->id, state_name(j->state));
+	j->has_canceller = true;
+	j->canceller = o->call->who->uid;
+	if (!j->run_again)
+		return job_end(c, j, CANCELLED, R_NONE, err);
+	j->run_again = false;
+	j->state = CANCELLED;
+	job_changed(c, j);
+	return 0;
+}
+
+static int send_signal(struct cluster *c, struct job *j, const struct order *o,
+		       struct err *err)
+{
+	enum reach reach = o->action->reach;
+	struct run_control control = { .what = CONTROL_SIGNAL,
+				       .signal = o->action->signal,
+				       .children = reach != REACH_SCRIPT };
+	bool one_step = o->ref && o->ref->has_step;
+
+	if (control.signal == SIGKILL && reach == REACH_STEPS)
+		return cancel(c, j, o, err);
+	if (j->state == PENDING || job_is_done(j))
+		return err_code(err,
+				j->state == PENDING ? E_JOB_PENDING
+						    : E_ALREADY_DONE,
+				"job %u is %s", j->id, state_name(j->state));
+	if (one_step && !named_step(j, o, err))
+		return -1;
+	EACH (const struct step, step, &j->steps)
+		if (one_step ? step->id == o->ref->step
+			     : reach == REACH_ALL ||
+				       (reach == REACH_SCRIPT) ==
+					       (step->id == STEP_BATCH))
+			step_control(c, step, control);
+	return 0;
+}
+
+static int set_hold(struct cluster *c, struct job *j, const struct order *o,
+		    struct err *err)
+{
+	bool privileged = o->call->rights & OPERATOR;
+
+	if (job_is_done(j))
+		return err_code(err, E_ALREADY_DONE, "job %u is %s", j->id,
+				state_name(j->state));
+	if (j->held == R_HELD_ADMIN && !privileged)
+		return err_code(err, E_ACCESS_DENIED,
+				"job %u is held by an administrator", j->id);
+	if (o->action->action == ACT_RELEASE)
+		j->held = R_NONE;
+	else
+		j->held = privileged && o->action->action == ACT_HOLD
+				  ? R_HELD_ADMIN
+				  : R_HELD_USER;
+	job_changed(c, j);
+	job_review(c, j);
+	return 0;
+}
+
+static action_fn *const actions[NACTIONS] = {
+	[ACT_CANCEL] = cancel,	  [ACT_SIGNAL] = send_signal,
+	[ACT_HOLD] = set_hold,	  [ACT_USER_HOLD] = set_hold,
+	[ACT_RELEASE] = set_hold,
+};
+
+static void add_failure(struct outcome *outcome, const struct job_ref *ref,
+			const struct err *why)
+{
+	struct failure *failure;
+	struct buf id = { 0 };
+
+	if (outcome->failures.n >= FAILURES_MOST)
+		return;
+	job_ref_print(&id, ref);
+	failure = NEW(struct failure);
+	*failure =
+		(struct failure){ buf_take(&id), why->code, xstrdup(why->msg) };
+	vec_add(&outcome->failures, failure);
+}
+
+static int act_on(struct cluster *c, struct job *j, const struct order *o,
+		  struct err *err)
+{
+	if (!may_manage(o->call, j))
+		return err_code(err, E_ACCESS_DENIED, "job %u belongs to %s",
+				j->id, j->user);
+	if (o->ref && j->array_tasks.n && j->state == PENDING)
+		j = array_split(c, j, &o->ref->tasks, err);
+	return j ? actions[o->action->action](c, j, o, err) : -1;
+}
+
+/* An array some of whose tasks are over is not an error. */
+static int act_on_named(struct cluster *c, const struct order *o,
+			struct err *err)
+{
+	struct idmap found = { 0 };
+	struct err failure;
+	bool acted = false, failed = false;
+
+	jobs_named(c, o->ref, &found);
+	if (!found.n)
+		return err_code(err, E_INVALID_JOB_ID,
+				"there is no such job in the queue");
+	IDMAP_EACH (struct job, j, &found) {
+		if (!filter_matches_rest(&o->action->filter, j))
+			continue;
+		if (act_on(c, j, o, &failure) == 0) {
+			acted = true;
+		} else if (!failed || failure.code == E_ACCESS_DENIED) {
+			failed = true;
+			*err = failure;
+		}
+	}
+	idmap_free(&found);
+	return failed && !acted ? -1 : 0;
+}
+
+int on_act_on_jobs(struct cluster *c, struct call *call, struct err *err)
+{
+	const struct job_action *action = call->body;
+	struct outcome outcome = { 0 };
+	struct order o = { call, action };
+
+	if (action->action >= NACTIONS || !actions[action->action])
+		return err_code(err, E_NOT_SUPPORTED,
+				"this controller does not know action %u",
+				action->action);
+	EACH (const struct job_ref, ref, &action->filter.refs) {
+		o.ref = ref;
+		if (act_on_named(c, &o, err) < 0)
+			add_failure(&outcome, ref, err);
+	}
+	if (!action->filter.refs.n)
+		IDMAP_EACH (struct job, j, &c->jobs)
+			if (!job_is_done(j) &&
+			    filter_matches(&action->filter, j) &&
+			    act_on(c, j, &o, err) < 0)
+				add_failure(&outcome,
+					    &(struct job_ref){ .id = j->id },
+					    err);
+	cluster_reply(c, call->who->peer, MSG_ACT_ON_JOBS, &outcome);
+	wire_clear(outcome_schema, &outcome);
+	return 0;
+}

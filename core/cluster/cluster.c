@@ -1,0 +1,192 @@
+/* The cluster's life, its clock, and what it hands to its host. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "core/cluster/parts.h"
+
+/* Of each kind of work, in one turn of the loop. */
+enum { SETTLE_MOST = 1000 };
+
+static bool timer_before(const void *a, const void *b)
+{
+	return ((const struct timer *)a)->at < ((const struct timer *)b)->at;
+}
+
+struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
+			    int64_t now)
+{
+	struct cluster *c = NEW(struct cluster);
+
+	c->now = now;
+	c->host = *host;
+	c->site = site;
+	c->sched = (struct sched){ .site = site, .start = job_start, .arg = c };
+	c->timers = HEAP(struct timer, place, timer_before);
+	c->serves_all = host->owner == 0;
+	c->batch = NEW(struct batch);
+	c->batch->number = 1;
+	return c;
+}
+
+void cluster_free(struct cluster *c)
+{
+	if (!c)
+		return;
+	waiters_free(c);
+	node_waiters_free(c);
+	sched_free(&c->sched);
+	IDMAP_EACH (struct job, j, &c->jobs)
+		job_free(j);
+	IDMAP_EACH (struct array, array, &c->arrays)
+		array_free(array);
+	IDMAP_EACH (struct u32s, ids, &c->dependents) {
+		u32s_free(ids);
+		free(ids);
+	}
+	idmap_free(&c->jobs);
+	idmap_free(&c->arrays);
+	idmap_free(&c->dependents);
+	map_free(&c->requests, NULL);
+	map_free(&c->namesakes, free);
+	map_free(&c->node_peers, NULL);
+	u32s_free(&c->to_review);
+	blobs_free(c);
+	vec_free(&c->timers.items);
+	wire_free(batch_schema, c->batch);
+	buf_free(&c->scratch);
+	site_free(c->site);
+	free(c);
+}
+
+void cluster_log(struct cluster *c, const char *format, ...)
+{
+	char line[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof line, format, args);
+	va_end(args);
+	c->host.log(c->host.arg, line);
+}
+
+void timer_set(struct cluster *c, struct timer *timer, int64_t at)
+{
+	timer->at = at;
+	if (at)
+		heap_put(&c->timers, timer);
+	else
+		heap_remove(&c->timers, timer);
+}
+
+int64_t cluster_settle(struct cluster *c)
+{
+	struct timer *timer;
+
+	for (int n = 0; n < SETTLE_MOST && (timer = heap_top(&c->timers)) &&
+			timer->at <= c->now;
+	     n++) {
+		heap_remove(&c->timers, timer);
+		timer->fire(c, timer);
+	}
+	for (int n = 0; n < SETTLE_MOST && c->to_review.n; n++) {
+		struct job *j = job_find(c, c->to_review.v[--c->to_review.n]);
+
+		if (j)
+			job_review(c, j);
+	}
+	/* Jobs start in order only once all that could are in the queue. */
+	if (c->sched.stale && !c->to_review.n)
+		sched_pass(&c->sched, SETTLE_MOST);
+	if (c->sched.stale || c->to_review.n)
+		return c->now;
+	timer = heap_top(&c->timers);
+	return timer ? MAX(timer->at, c->now) : 0;
+}
+
+void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good)
+{
+	waiters_peer_gone(c, peer, for_good);
+	node_peer_gone(c, peer);
+}
+
+void job_changed(struct cluster *c, struct job *j)
+{
+	if (!list_holds(&c->dirty_jobs, &j->dirty))
+		list_append(&c->dirty_jobs, &j->dirty);
+}
+
+void step_changed(struct cluster *c, struct step *step)
+{
+	if (!list_holds(&c->dirty_steps, &step->dirty))
+		list_append(&c->dirty_steps, &step->dirty);
+}
+
+void job_flush(struct cluster *c, struct job *j)
+{
+	list_remove(&c->dirty_jobs, &j->dirty);
+	batch_put_job(c->batch, j);
+}
+
+bool cluster_is_dirty(const struct cluster *c)
+{
+	return c->dirty_jobs.first || c->dirty_steps.first ||
+	       !batch_is_empty(c->batch);
+}
+
+struct batch *cluster_take_batch(struct cluster *c)
+{
+	struct batch *b = c->batch;
+
+	while (c->dirty_jobs.first)
+		job_flush(c, OWNER(c->dirty_jobs.first, struct job, dirty));
+	for (struct link *link; (link = list_shift(&c->dirty_steps));)
+		batch_put_step(b, OWNER(link, struct step, dirty));
+	counters_save(c);
+	c->batch = NEW(struct batch);
+	c->batch->number = b->number + 1;
+	return b;
+}
+
+void cluster_committed(struct cluster *c, uint64_t batch_number)
+{
+	c->committed = batch_number;
+	blobs_trim(c);
+}
+
+static void send_record(struct cluster *c, peer_id to, enum msg_type type,
+			schema_fn *schema, const void *record)
+{
+	if (!to)
+		return;
+	buf_cut(&c->scratch, 0);
+	if (record)
+		wire_put(&c->scratch, schema, record);
+	c->host.send(c->host.arg, to, type, &c->scratch);
+}
+
+void cluster_send(struct cluster *c, peer_id to, enum msg_type type,
+		  const void *body)
+{
+	send_record(c, to, type, message_of(type)->body, body);
+}
+
+void cluster_reply(struct cluster *c, peer_id to, enum msg_type request,
+		   const void *body)
+{
+	send_record(c, to, MSG_REPLY, message_of(request)->reply, body);
+}
+
+void cluster_refuse(struct cluster *c, const struct call *call,
+		    const struct err *why)
+{
+	const struct message *m = message_of(call->type);
+	const struct caller *who = call->who;
+
+	if (who->via == VIA_AGENT)
+		cluster_log(c, "refused %s from %s: %s",
+			    m ? m->name : "a message", who->node, why->msg);
+	else if (call->type != MSG_STREAM)
+		cluster_send(c, who->peer, MSG_ERROR,
+			     &(struct refusal){ why->code, (char *)why->msg,
+						call->notes });
+}

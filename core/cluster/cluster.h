@@ -1,0 +1,126 @@
+/* core/cluster/cluster.h - the controller's state machine.
+ *
+ * It has no clock, socket or disk. Its host sets `now`, gives it events, and
+ * carries out what it returns:
+ *
+ *	cluster_call() or cluster_peer_gone(), any number of times
+ *	cluster_settle()	deadlines, dependencies and scheduling
+ *	cluster_take_batch()	the changed records
+ *
+ * Invariant: the host holds back every message until all changes made by the
+ * event that sent it are durable, and keeps their order. Only MSG_STREAM may
+ * go at once.
+ */
+#pragma once
+
+#include "core/model/batch.h"
+#include "core/model/proto.h"
+#include "core/sched/sched.h"
+
+struct cluster_host {
+	void *arg;
+	void (*send)(void *arg, peer_id to, enum msg_type type,
+		     const struct buf *body);
+	/* These two read what has been committed. */
+	int (*read_blob)(void *arg, const struct hash *hash, struct buf *out,
+			 struct err *err);
+	/* Adds the last run of each job with this id or array id. */
+	void (*recall)(void *arg, uint32_t id, struct vec *jobs);
+	void (*log)(void *arg, const char *line);
+	uint32_t owner; /* the user whom the controller runs as */
+	const char *hostname;
+};
+
+#define COUNTERS(F) \
+	F(1, U32, last_id) \
+	F(2, U64, last_serial)
+RECORD(counters, COUNTERS)
+
+struct cluster {
+	int64_t now;
+	struct cluster_host host;
+	struct site *site;
+	struct sched sched;
+	struct heap timers;
+	struct counters counters;
+	bool serves_all; /* some daemon is root, so anyone's jobs can run */
+
+	struct idmap jobs, arrays;
+	uint32_t npending, nrunning, ndone; /* records */
+	struct map requests; /* a submission's request id -> its job */
+	struct map namesakes; /* user and name -> list of jobs not yet done */
+	struct idmap dependents; /* job or array id -> u32s of jobs to review */
+	struct u32s to_review;
+
+	struct idmap waiters; /* job id -> vec of calls to answer later */
+	struct vec node_waiters;
+	struct map
+		attention; /* peer -> u32s of the jobs it owns or waits for */
+	struct list orphans;
+	struct map node_peers;
+
+	struct map blobs;
+	struct list blob_cache;
+	size_t blob_cache_bytes;
+
+	struct list dirty_jobs, dirty_steps;
+	struct batch *batch; /* the rest of what has changed */
+	bool counters_dirty;
+	uint64_t committed; /* the number of the last durable batch */
+	struct buf scratch;
+};
+
+/* Who vouches for a caller. */
+enum via { VIA_KERNEL, VIA_LOGIN_NODE, VIA_COMPUTE_NODE, VIA_AGENT };
+
+struct caller {
+	peer_id peer;
+	enum via via;
+	char *node; /* the agent that relays the call or makes it */
+	uint32_t uid, gid;
+	char *user; /* NULL if the controller's host does not know the uid */
+	struct strs groups;
+};
+
+struct call {
+	const struct caller *who;
+	enum msg_type type;
+	void *body; /* a handler may take it, and leave NULL */
+	struct strs notes; /* for the user, to go with the answer */
+	/* Set by cluster_authorise(): */
+	uint32_t rights;
+	struct job *job; /* if the message's row has JOB_OWNER */
+};
+
+/* Takes over the site. */
+struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
+			    int64_t now);
+void cluster_free(struct cluster *c);
+/* Gives a new cluster its stored records, in any number of batches: entries,
+ * the hashes of blobs, jobs by serial, and then steps. */
+int cluster_restore(struct cluster *c, const struct batch *b, struct err *err);
+void cluster_resume(struct cluster *c); /* after the last of them */
+/* Jobs that were done before this time need not be restored. */
+int64_t cluster_horizon(const struct cluster *c);
+
+/* Checks the call against the table of permissions. */
+int cluster_authorise(struct cluster *c, struct call *call, struct err *err);
+/* Authorises the call, carries it out and answers it. */
+void cluster_call(struct cluster *c, struct call *call);
+/* `for_good`: the command has ended, and has not merely been cut off. */
+void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good);
+
+/* Does a bounded amount of what is due. Returns when it next has work: `now`
+ * if it has more, and zero for never. */
+int64_t cluster_settle(struct cluster *c);
+bool cluster_is_dirty(const struct cluster *c);
+struct batch *cluster_take_batch(struct cluster *c);
+void cluster_committed(struct cluster *c, uint64_t batch_number);
+
+void cluster_send(struct cluster *c, peer_id to, enum msg_type type,
+		  const void *body);
+/* Answers a request of that type with the record that its row names. */
+void cluster_reply(struct cluster *c, peer_id to, enum msg_type request,
+		   const void *body);
+void cluster_refuse(struct cluster *c, const struct call *call,
+		    const struct err *why);

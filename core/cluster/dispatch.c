@@ -1,0 +1,111 @@
+/* Who may ask what, and which function answers. */
+#include "core/cluster/parts.h"
+
+static const struct {
+	enum msg_type type;
+	handler_fn *run;
+} handlers[] = {
+	{ MSG_STREAM, on_stream },
+	{ MSG_RUN_ENDED, on_run_ended },
+	{ MSG_SUBMIT, on_submit },
+	{ MSG_PING, on_ping },
+	{ MSG_LIST_JOBS, on_list_jobs },
+	{ MSG_LIST_NODES, on_list_nodes },
+	{ MSG_ACT_ON_JOBS, on_act_on_jobs },
+	{ MSG_AWAIT_JOB, on_await_job },
+	{ MSG_RELEASE, on_release },
+	{ MSG_CREATE_STEP, on_create_step },
+	{ MSG_ATTACH, on_attach },
+	{ MSG_AWAIT_NODES, on_await_nodes },
+	{ MSG_REGISTER, on_register },
+};
+
+/* Root on a compute node can claim to be anyone, so its word is taken only for
+ * a user whose job it already holds. */
+static bool has_job_on_node(const struct cluster *c, const struct caller *who)
+{
+	const struct node *node = site_node(c->site, who->node);
+
+	if (node)
+		EACH (const struct job, j, &node->jobs)
+			if (j->uid == who->uid && j->gid == who->gid)
+				return true;
+	return false;
+}
+
+static uint32_t rights_of(const struct cluster *c, const struct caller *who)
+{
+	bool privileged = who->uid == 0 || who->uid == c->host.owner;
+
+	switch (who->via) {
+	case VIA_KERNEL:
+		return READER | USER |
+		       (privileged ? OPERATOR | ADMIN | HOST_OWNER : 0);
+	case VIA_LOGIN_NODE:
+		return READER | USER | (privileged ? OPERATOR | ADMIN : 0);
+	case VIA_COMPUTE_NODE:
+		return READER | (has_job_on_node(c, who) ? USER : 0);
+	case VIA_AGENT:
+		return site_node(c->site, who->node) ? AGENT : 0;
+	}
+	return 0;
+}
+
+static bool owns(const struct call *call, const struct job *j)
+{
+	return call->rights & USER && j->uid == call->who->uid;
+}
+
+bool may_manage(const struct call *call, const struct job *j)
+{
+	return owns(call, j) || call->rights & OPERATOR;
+}
+
+int cluster_authorise(struct cluster *c, struct call *call, struct err *err)
+{
+	const struct message *m = message_of(call->type);
+	const struct caller *who = call->who;
+
+	call->rights = rights_of(c, who);
+	if (m->who & JOB_OWNER) {
+		uint32_t id = *(const uint32_t *)call->body;
+
+		call->job = job_find(c, id);
+		if (!call->job)
+			return err_code(err, E_INVALID_JOB_ID,
+					"there is no job %u", id);
+		if (owns(call, call->job))
+			call->rights |= JOB_OWNER;
+	}
+	if (call->rights & m->who)
+		return 0;
+	if (who->via == VIA_COMPUTE_NODE)
+		return err_code(
+			err, E_ACCESS_DENIED,
+			"compute node %s acts only for the users of its jobs, and with their plain rights; use a login node",
+			who->node);
+	if (call->job)
+		return err_code(err, E_ACCESS_DENIED, "job %u belongs to %s",
+				call->job->id, call->job->user);
+	return err_code(err, E_ACCESS_DENIED, "uid %u may not send %s",
+			who->uid, m->name);
+}
+
+static int dispatch(struct cluster *c, struct call *call, struct err *err)
+{
+	if (cluster_authorise(c, call, err) < 0)
+		return -1;
+	for (size_t i = 0; i < LEN(handlers); i++)
+		if (handlers[i].type == call->type)
+			return handlers[i].run(c, call, err);
+	return err_code(err, E_NOT_SUPPORTED, "%s is not served here",
+			message_of(call->type)->name);
+}
+
+void cluster_call(struct cluster *c, struct call *call)
+{
+	struct err err;
+
+	if (dispatch(c, call, &err) < 0)
+		cluster_refuse(c, call, &err);
+}

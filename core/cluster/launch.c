@@ -1,0 +1,89 @@
+/* What the controller tells a step's nodes. A node that is away misses it, and
+ * is brought up to date when it registers.
+ */
+#include "core/cluster/parts.h"
+#include "core/model/vars.h"
+#include "core/text/quantity.h"
+
+static uint32_t seconds_left(const struct cluster *c, const struct step *step)
+{
+	int64_t end = job_limit_time(step->job);
+
+	if (step->time_limit && step->time_limit != INFINITE) {
+		int64_t own = step->start + step->time_limit * INT64_C(60);
+
+		end = end ? MIN(end, own) : own;
+	}
+	return end ? MIN(MAX(end + 1 - c->now, 1), INT32_MAX) : 0;
+}
+
+void step_launch(struct cluster *c, struct step *step, uint32_t index)
+{
+	const struct job *j = step->job;
+	struct share *share = step->shares.v[index];
+	struct launch launch = {
+		.run = step_run(step),
+		.boot = share->boot,
+		.uid = j->uid,
+		.gid = j->gid,
+		.user = j->user,
+		.spec = step->spec ?: j->spec,
+		.how = step->how,
+		.share = share,
+		.node = index,
+		.ntasks = step->ntasks,
+		.seconds_left = seconds_left(c, step),
+	};
+	struct err err;
+
+	if (!share->node || !share->node->peer)
+		return;
+	job_vars(&launch.vars, j, c->site->conf.cluster_name);
+	if (step->how)
+		step_vars(&launch.vars, step);
+	/* The node answers such a launch by failing the step. */
+	if (blob_read(c, step->how ? &step->env : &j->env, &launch.env, &err) <
+		    0 ||
+	    (!step->how &&
+	     blob_read(c, &j->script, &launch.script, &err) < 0)) {
+		cluster_log(c, "job %u: %s", j->id, err.msg);
+		launch.spec = NULL;
+	}
+	cluster_send(c, share->node->peer, MSG_LAUNCH, &launch);
+	strs_free(&launch.vars);
+	buf_free(&launch.env);
+	buf_free(&launch.script);
+}
+
+void step_control(struct cluster *c, const struct step *step,
+		  struct run_control control)
+{
+	control.run = step_run(step);
+	EACH (const struct share, share, &step->shares)
+		if (!share->done && share->node)
+			cluster_send(c, share->node->peer, MSG_CONTROL,
+				     &control);
+}
+
+struct run_control step_standing_order(const struct cluster *c,
+				       const struct step *step)
+{
+	return (struct run_control){
+		.run = step_run(step),
+		.what = step->stopping ? CONTROL_STOP : CONTROL_LIMIT,
+		.state = step->stopping,
+		.seconds_left = seconds_left(c, step),
+		.abandoned = !step->owner,
+	};
+}
+
+void step_stop(struct cluster *c, struct step *step, enum job_state why)
+{
+	if (!step->stopping)
+		step->stopping = why == COMPLETED || (why == FAILED &&
+						      step->state != FAILED)
+					 ? CANCELLED
+					 : why;
+	step_changed(c, step);
+	step_control(c, step, step_standing_order(c, step));
+}

@@ -1,0 +1,222 @@
+/* A job's way from the queue to its nodes and off them again. */
+#include "core/cluster/parts.h"
+
+/* So that a job which a failure requeues does not go round at once. */
+enum { REQUEUE_DELAY = 1, BASE_PRIORITY = 1 << 30 };
+
+static void on_job_timer(struct cluster *c, struct timer *timer)
+{
+	struct job *j = OWNER(timer, struct job, timer);
+	struct err err;
+
+	if (job_is_done(j))
+		job_purge(c, j);
+	else if (j->state == RUNNING)
+		job_end(c, j, TIMEOUT, R_TIME_LIMIT, &err);
+	else
+		job_review(c, j);
+}
+
+static void arm(struct cluster *c, struct job *j, int64_t at)
+{
+	j->timer.fire = on_job_timer;
+	timer_set(c, &j->timer, at);
+}
+
+/* What keeps the job out of the queue, and when that may change by itself. */
+static enum reason obstacle(struct cluster *c, struct job *j, int64_t *wake)
+{
+	enum reason reason = deps_review(c, j, wake);
+
+	if (j->held)
+		return j->held;
+	if (reason)
+		return reason;
+	if (j->spec->begin > c->now) {
+		*wake = j->spec->begin;
+		return R_BEGIN_TIME;
+	}
+	return array_is_full(j) ? R_ARRAY_LIMIT : R_NONE;
+}
+
+static void review_pending(struct cluster *c, struct job *j)
+{
+	int64_t wake = 0, eligible = j->eligible;
+	enum reason reason = obstacle(c, j, &wake);
+	struct err err;
+
+	if (reason == R_DEPENDENCY_NEVER &&
+	    j->spec->kill_on_invalid_dep == YES) {
+		job_end(c, j, CANCELLED, reason, &err);
+		return;
+	}
+	if (reason == R_BEGIN_TIME)
+		eligible = j->spec->begin;
+	else if (reason && reason != R_ARRAY_LIMIT)
+		eligible = 0;
+	else if (!eligible || eligible > c->now)
+		eligible = c->now;
+	if (reason != j->reason || eligible != j->eligible)
+		job_changed(c, j);
+	j->reason = reason;
+	j->eligible = eligible;
+	sched_remove(&c->sched, j);
+	j->priority = j->held ? 0 : j->spec->priority ?: (uint32_t)MAX((int64_t)BASE_PRIORITY - j->spec->nice, 1);
+	if (!reason)
+		sched_add(&c->sched, j);
+	arm(c, j, wake);
+}
+
+void job_review(struct cluster *c, struct job *j)
+{
+	if (j->state == PENDING)
+		review_pending(c, j);
+	else if (job_is_done(j))
+		arm(c, j, job_purge_time(c, j));
+	else if (j->state == RUNNING && job_limit_time(j))
+		arm(c, j,
+		    job_limit_time(j) + 1); /* its start was rounded down */
+	else
+		arm(c, j, 0);
+}
+
+/* Takes the job that is to start out of the queue; NULL if none can. */
+static struct job *dequeue(struct cluster *c, struct job *queued)
+{
+	struct job *j = queued;
+	struct err err;
+
+	if (array_is_full(queued))
+		j = NULL;
+	else if (queued->array_tasks.n)
+		j = array_next_task(c, queued, &err);
+	if (!j || j == queued)
+		sched_remove(&c->sched, queued);
+	if (!j)
+		arm(c, queued, c->now + !array_is_full(queued));
+	return j;
+}
+
+void job_start(void *arg, struct job *queued, const struct partition *partition,
+	       const struct placement *where)
+{
+	struct cluster *c = arg;
+	struct job *j = dequeue(c, queued);
+	struct err err;
+
+	if (!j)
+		return;
+	job_count(c, j, -1);
+	job_move(j, RUNNING, c->now, &err);
+	job_count(c, j, +1);
+	j->reason = R_NONE;
+	if (!str_eq(j->spec->partition, partition->name))
+		str_set(&j->partition, partition->name);
+	for (uint32_t i = 0; i < where->n; i++)
+		vec_add(&j->shares, share_from_pick(&where->picks[i]));
+	j->node_list = shares_sum(&j->shares, &j->tres);
+	j->tres.billing = j->tres.cpus;
+	sched_take(&c->sched, j);
+	job_changed(c, j);
+	job_review(c, j);
+	if (j != queued && array_is_full(queued)) {
+		sched_remove(&c->sched, queued);
+		review_later(c, queued);
+	}
+	if (j->spec->kind == JOB_BATCH)
+		step_start_batch(c, j);
+	deps_wake(c, j);
+	waiters_check(c, j);
+}
+
+static void count_completing(struct job *j, int sign)
+{
+	EACH (const struct share, share, &j->shares)
+		if (share->node)
+			share->node->completing += sign;
+}
+
+/* Closes the row of the last run, and makes the job a waiting one again. */
+static void begin_next_run(struct cluster *c, struct job *j)
+{
+	struct err err;
+
+	j->run_again = false;
+	j->superseded = true;
+	job_flush(c, j);
+	j->superseded = j->has_canceller = false;
+	j->serial = next_serial(c);
+	j->restarts++;
+	j->state = PENDING;
+	j->submit = c->now;
+	j->eligible = j->start = j->end = 0;
+	j->status = j->derived_status = j->next_step = 0;
+	j->spec->begin = c->now + REQUEUE_DELAY;
+	str_set(&j->partition, NULL);
+	str_set(&j->node_list, NULL);
+	spec_admit(c, NULL, j->spec, &j->tres, &err);
+}
+
+void job_check_left(struct cluster *c, struct job *j)
+{
+	if (!j->completing || j->steps.n)
+		return;
+	job_count(c, j, -1);
+	count_completing(j, -1);
+	sched_give_back(&c->sched, j);
+	wire_free_all(share_schema, &j->shares);
+	j->completing = false;
+	if (j->run_again)
+		begin_next_run(c, j);
+	job_count(c, j, +1);
+	job_changed(c, j);
+	if (j->array)
+		array_wake(c, j->array);
+	if (j->state == PENDING) {
+		review_later(c, j);
+		return;
+	}
+	namesakes_leave(c, j);
+	if (j->array)
+		array_task_done(c, j);
+	job_review(c, j);
+	deps_wake(c, j);
+	waiters_check(c, j);
+}
+
+int job_end(struct cluster *c, struct job *j, enum job_state state,
+	    enum reason reason, struct err *err)
+{
+	int rc;
+
+	job_count(c, j, -1);
+	rc = job_move(j, state, c->now, err);
+	j->completing |= rc == 0;
+	job_count(c, j, +1);
+	if (rc < 0)
+		return -1;
+	j->reason = reason;
+	sched_remove(&c->sched, j);
+	count_completing(j, +1);
+	job_changed(c, j);
+	arm(c, j, 0);
+	EACH (struct step, step, &j->steps)
+		step_stop(c, step, state);
+	waiters_check(c, j);
+	job_check_left(c, j);
+	return 0;
+}
+
+void job_exit(struct cluster *c, struct job *j, uint32_t status)
+{
+	struct err err;
+
+	if (job_has_ended(j))
+		return;
+	j->status = status;
+	job_end(c, j, status ? FAILED : COMPLETED,
+		!status		? R_NONE
+		: status & 0x7f ? R_SIGNAL
+				: R_EXIT_CODE,
+		&err);
+}

@@ -1,0 +1,162 @@
+/* core/cluster/parts.h - what the files of the controller's state machine
+ * offer each other.
+ */
+#pragma once
+
+#include "core/cluster/cluster.h"
+
+/* A handler that returns 0 has answered, or has arranged to; for -1 the
+ * dispatcher sends the error. */
+typedef int handler_fn(struct cluster *c, struct call *call, struct err *err);
+typedef int restore_fn(struct cluster *c, const struct entry *entry,
+		       struct err *err);
+
+/* cluster.c */
+PRINTF(2) void cluster_log(struct cluster *c, const char *format, ...);
+/* A time of zero disarms it. */
+void timer_set(struct cluster *c, struct timer *timer, int64_t at);
+void job_changed(struct cluster *c, struct job *j);
+void step_changed(struct cluster *c, struct step *step);
+/* Writes the job's row now, as it is about to be replaced or freed. */
+void job_flush(struct cluster *c, struct job *j);
+
+/* dispatch.c */
+bool may_manage(const struct call *call, const struct job *j);
+
+/* blobs.c: scripts and environments, kept once by hash and counted */
+struct hash blob_add(struct cluster *c, const struct buf *bytes);
+/* Counts one more user; clears the hash if there is no such blob. */
+void blob_keep(struct cluster *c, struct hash *hash);
+void blob_drop(struct cluster *c, struct hash *hash); /* and clears it */
+int blob_read(struct cluster *c, const struct hash *hash, struct buf *out,
+	      struct err *err);
+void blob_restore(struct cluster *c, const struct hash *hash);
+void blobs_sweep(struct cluster *c);
+void blobs_trim(struct cluster *c);
+void blobs_free(struct cluster *c);
+
+/* registry.c: the jobs in memory */
+struct job *job_find(const struct cluster *c, uint32_t id);
+int job_number(struct cluster *c, struct job *j, struct err *err);
+uint64_t next_serial(struct cluster *c);
+/* `before` is the array record that it was split from, or NULL. */
+void job_insert(struct cluster *c, struct job *j, struct job *before);
+/* Call with -1 before, and with +1 after, a change of its state. */
+void job_count(struct cluster *c, struct job *j, int sign);
+void namesakes_join(struct cluster *c, struct job *j, struct job *before);
+void namesakes_leave(struct cluster *c, struct job *j);
+bool job_is_eldest_namesake(const struct job *j);
+/* When a job that is done stops being listed, and when it is forgotten. */
+int64_t job_unlisted_time(const struct cluster *c, const struct job *j);
+int64_t job_purge_time(const struct cluster *c, const struct job *j);
+void job_purge(struct cluster *c, struct job *j);
+void job_free(struct job *j);
+/* Adds the jobs that the reference names; false if its id is not known. */
+bool jobs_named(const struct cluster *c, const struct job_ref *ref,
+		struct idmap *found);
+
+/* lifecycle.c */
+/* Works out what a job is waiting for, queues it if that is only nodes, and
+ * sets its timer. Call it after any change to the job. */
+void job_review(struct cluster *c, struct job *j);
+sched_start_fn job_start;
+/* Ends the job in that state, and stops its steps. */
+int job_end(struct cluster *c, struct job *j, enum job_state state,
+	    enum reason reason, struct err *err);
+/* Ends it by the wait status of its script or command. */
+void job_exit(struct cluster *c, struct job *j, uint32_t status);
+/* Call when one of its steps has ended. */
+void job_check_left(struct cluster *c, struct job *j);
+
+/* submit.c */
+handler_fn on_submit;
+/* Fills in defaults, and refuses what can never run. Totals the request.
+ * Without a call, nobody's access is checked. */
+int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
+	       struct tres *asked, struct err *err);
+
+/* arrays.c */
+restore_fn array_restore;
+/* Reads the job's --array into its tasks and throttle. */
+int array_parse(const struct cluster *c, struct job *j, struct err *err);
+void array_create(struct cluster *c, struct job *j);
+void array_changed(struct cluster *c, const struct array *array);
+/* The record of just the wanted tasks: the job itself, or one split from it.
+ * NULL if no id is free. */
+struct job *array_split(struct cluster *c, struct job *j,
+			const struct u32s *wanted, struct err *err);
+struct job *array_next_task(struct cluster *c, struct job *j, struct err *err);
+/* Whether the throttle keeps the job waiting; if so, array_wake() reviews it.
+ */
+bool array_is_full(const struct job *j);
+void array_task_done(struct cluster *c, struct job *j);
+void array_wake(struct cluster *c, struct array *array);
+void array_release(struct cluster *c, struct array *array); /* if it is empty */
+void array_free(struct array *array);
+
+/* deps.c */
+/* Refuses a dependency on a job that never was. */
+int deps_check(struct cluster *c, const struct job *j, struct err *err);
+/* Strikes off what holds; `wake` gets the time at which more will. */
+enum reason deps_review(struct cluster *c, struct job *j, int64_t *wake);
+/* Has the jobs that depend on this one reviewed. */
+void deps_wake(struct cluster *c, const struct job *j);
+void review_later(struct cluster *c, const struct job *j);
+
+/* steps.c */
+handler_fn on_create_step, on_attach, on_stream;
+void step_start_batch(struct cluster *c, struct job *j);
+/* Starts the step and answers its srun; E_NODES_BUSY if it has to wait. */
+int step_start(struct cluster *c, struct job *j, peer_id owner,
+	       const struct step_request *request, struct err *err);
+struct step *step_find(const struct job *j, uint32_t id);
+struct run_id step_run(const struct step *step);
+/* Asks both ends of a share's stream to send again what the other lacks. */
+void step_resume_stream(struct cluster *c, const struct step *step,
+			uint32_t index);
+void step_share_ended(struct cluster *c, struct step *step, struct share *share,
+		      const struct run_result *result);
+
+/* launch.c: what is sent to the nodes */
+void step_launch(struct cluster *c, struct step *step, uint32_t index);
+void step_control(struct cluster *c, const struct step *step,
+		  struct run_control control);
+void step_stop(struct cluster *c, struct step *step, enum job_state why);
+/* What a shepherd that may have missed messages has to know. */
+struct run_control step_standing_order(const struct cluster *c,
+				       const struct step *step);
+
+/* nodes.c */
+handler_fn on_register, on_run_ended, on_await_nodes;
+restore_fn node_restore;
+void node_changed(struct cluster *c, struct node *node);
+void node_set_state(struct cluster *c, struct node *node, uint32_t flags,
+		    const char *reason, uint32_t uid);
+/* Ends or requeues a job whose node has failed; NULL for a removed one. */
+void job_lose_node(struct cluster *c, struct job *j, const struct node *node);
+void node_fail_jobs(struct cluster *c, struct node *node);
+void node_expect(struct cluster *c, struct node *node);
+void node_peer_gone(struct cluster *c, peer_id peer);
+void node_waiters_free(struct cluster *c);
+
+/* waiters.c: commands that own a job or step, or wait for one */
+handler_fn on_await_job, on_release;
+void attend(struct cluster *c, peer_id peer, const struct job *j);
+void job_set_owner(struct cluster *c, struct job *j, peer_id owner);
+/* Takes the call's body, to be answered when the job allows. */
+void wait_for(struct cluster *c, struct call *call, const struct job *j);
+void waiters_check(struct cluster *c, struct job *j);
+/* Gives the owners of a job and its steps time to come back. */
+void expect_owners(struct cluster *c, const struct job *j);
+void waiters_peer_gone(struct cluster *c, peer_id peer, bool for_good);
+void waiters_free(struct cluster *c);
+
+/* actions.c */
+handler_fn on_act_on_jobs;
+
+/* listing.c */
+handler_fn on_ping, on_list_jobs, on_list_nodes;
+struct cluster_info cluster_describe(const struct cluster *c); /* borrows */
+
+/* restore.c */
+void counters_save(struct cluster *c);

@@ -1,0 +1,167 @@
+/* The jobs in memory: their ids, and the indices that find them. */
+#include "core/cluster/parts.h"
+#include "core/text/ranges.h"
+
+/* Past this many, jobs that are done are forgotten before MinJobAge. */
+enum { DONE_KEPT_MOST = 100000 };
+
+struct job *job_find(const struct cluster *c, uint32_t id)
+{
+	return idmap_get(&c->jobs, id);
+}
+
+uint64_t next_serial(struct cluster *c)
+{
+	c->counters_dirty = true;
+	return ++c->counters.last_serial;
+}
+
+int job_number(struct cluster *c, struct job *j, struct err *err)
+{
+	const struct conf *conf = &c->site->conf;
+	uint32_t id = c->counters.last_id;
+
+	if (c->jobs.n + c->arrays.n > conf->max_job_id - conf->first_job_id)
+		return err_set(err, "all job ids up to MaxJobId are in use");
+	do
+		id = id < conf->first_job_id || id >= conf->max_job_id
+			     ? conf->first_job_id
+			     : id + 1;
+	while (job_find(c, id) || idmap_get(&c->arrays, id));
+	j->id = c->counters.last_id = id;
+	j->serial = next_serial(c);
+	return 0;
+}
+
+void job_count(struct cluster *c, struct job *j, int sign)
+{
+	bool done = job_is_done(j), pending = j->state == PENDING;
+
+	*(done ? &c->ndone : pending ? &c->npending : &c->nrunning) += sign;
+	if (j->array && !done) {
+		j->array->unfinished += sign;
+		j->array->running += pending ? 0 : sign;
+	}
+}
+
+static void namesake_key(struct buf *key, const struct job *j)
+{
+	buf_cut(key, 0);
+	buf_add(key, &j->uid, sizeof j->uid);
+	buf_adds(key, j->spec->name);
+}
+
+void namesakes_join(struct cluster *c, struct job *j, struct job *before)
+{
+	struct buf *key = &c->scratch;
+	struct list *list;
+
+	namesake_key(key, j);
+	list = map_get(&c->namesakes, key->p, key->len);
+	if (!list) {
+		list = NEW(struct list);
+		map_put(&c->namesakes, key->p, key->len, list);
+	}
+	if (before)
+		list_insert_before(list, &before->namesakes, &j->namesakes);
+	else
+		list_append(list, &j->namesakes);
+}
+
+void namesakes_leave(struct cluster *c, struct job *j)
+{
+	struct buf *key = &c->scratch;
+	struct list *list;
+
+	namesake_key(key, j);
+	list = map_get(&c->namesakes, key->p, key->len);
+	list_remove(list, &j->namesakes);
+	if (!list->first)
+		free(map_del(&c->namesakes, key->p, key->len));
+	else if (OWNER(list->first, struct job, namesakes)->deps.n)
+		review_later(c, OWNER(list->first, struct job, namesakes));
+}
+
+bool job_is_eldest_namesake(const struct job *j)
+{
+	return !j->namesakes.prev;
+}
+
+void job_insert(struct cluster *c, struct job *j, struct job *before)
+{
+	idmap_put(&c->jobs, j->id, j);
+	if (j->request)
+		map_put(&c->requests, VAR_KEY(j->request), j);
+	j->array = j->array_id ? idmap_get(&c->arrays, j->array_id) : NULL;
+	if (j->array)
+		idmap_put(&j->array->records, j->id, j);
+	if (j->array && !j->array_tasks.n)
+		idmap_put(&j->array->by_index, j->array_task, j);
+	if (!job_is_done(j))
+		namesakes_join(c, j, before);
+	job_count(c, j, +1);
+}
+
+int64_t job_unlisted_time(const struct cluster *c, const struct job *j)
+{
+	return j->end + c->site->conf.min_job_age;
+}
+
+int64_t job_purge_time(const struct cluster *c, const struct job *j)
+{
+	int64_t at =
+		c->ndone > DONE_KEPT_MOST ? j->end : job_unlisted_time(c, j);
+
+	/* Its sbatch may still be trying again, and must find it. */
+	return MAX(at, j->request ? j->submit + INT64_C(2) * RETRY_SECONDS : 0);
+}
+
+int64_t cluster_horizon(const struct cluster *c)
+{
+	return c->now - MAX(c->site->conf.min_job_age, 2 * RETRY_SECONDS);
+}
+
+void job_purge(struct cluster *c, struct job *j)
+{
+	if (list_holds(&c->dirty_jobs, &j->dirty))
+		job_flush(c, j);
+	job_count(c, j, -1);
+	idmap_del(&c->jobs, j->id);
+	if (map_get(&c->requests, VAR_KEY(j->request)) == j)
+		map_del(&c->requests, VAR_KEY(j->request));
+	if (j->array) {
+		idmap_del(&j->array->records, j->id);
+		if (!j->array_tasks.n)
+			idmap_del(&j->array->by_index, j->array_task);
+		array_release(c, j->array);
+	}
+	blob_drop(c, &j->script);
+	blob_drop(c, &j->env);
+	timer_set(c, &j->timer, 0);
+	job_free(j);
+}
+
+void job_free(struct job *j)
+{
+	wire_free_all(step_schema, &j->steps);
+	wire_free(job_schema, j);
+}
+
+bool jobs_named(const struct cluster *c, const struct job_ref *ref,
+		struct idmap *found)
+{
+	const struct array *array = idmap_get(&c->arrays, ref->id);
+	struct job *j = job_find(c, ref->id);
+
+	if (array && ranges_count(&ref->tasks) == 1)
+		j = idmap_get(&array->by_index, ref->tasks.v[0]) ?: j;
+	if (array && (!j || ranges_count(&ref->tasks) != 1 ||
+		      !job_ref_matches(ref, j))) {
+		IDMAP_EACH (struct job, task, &array->records)
+			if (job_ref_matches(ref, task))
+				idmap_put(found, task->id, task);
+	} else if (j && job_ref_matches(ref, j)) {
+		idmap_put(found, j->id, j);
+	}
+	return array || j;
+}

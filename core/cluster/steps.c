@@ -1,0 +1,259 @@
+/* A step's life in the controller, and the route of its streams. */
+#include <sys/wait.h>
+
+#include "core/cluster/parts.h"
+#include "core/sched/layout.h"
+
+struct step *step_find(const struct job *j, uint32_t id)
+{
+	EACH (struct step, step, &j->steps)
+		if (step->id == id)
+			return step;
+	return NULL;
+}
+
+struct run_id step_run(const struct step *step)
+{
+	return (struct run_id){ step->job_id, step->restarts, step->id };
+}
+
+/* Takes over a step that has its shares, and launches it. */
+static void begin(struct cluster *c, struct job *j, struct step *step)
+{
+	step->job = j;
+	step->job_id = j->id;
+	step->restarts = j->restarts;
+	step->serial = j->serial;
+	step->state = RUNNING;
+	step->start = c->now;
+	step->node_list = shares_sum(&step->shares, &step->tres);
+	step->shares_left = step->shares.n;
+	vec_add(&j->steps, step);
+	step_changed(c, step);
+	EACH (struct share, share, &step->shares) {
+		step->ntasks += share->ntasks;
+		share->boot = share->node ? share->node->status.boot : 0;
+	}
+	for (uint32_t i = 0; i < step->shares.n; i++)
+		step_launch(c, step, i);
+}
+
+void step_start_batch(struct cluster *c, struct job *j)
+{
+	const struct share *first = j->shares.v[0];
+	struct share *share = wire_dup(share_schema, first);
+	struct step *step = NEW(struct step);
+
+	share->node = first->node;
+	share->ntasks = 1;
+	u32s_add(&share->ranks, 0);
+	step->id = STEP_BATCH;
+	step->name = xstrdup("batch");
+	vec_add(&step->shares, share);
+	begin(c, j, step);
+}
+
+static void hand_to(struct cluster *c, struct step *step, peer_id owner,
+		    enum msg_type request)
+{
+	step->owner = owner;
+	attend(c, owner, step->job);
+	cluster_reply(c, owner, request, step);
+}
+
+int step_start(struct cluster *c, struct job *j, peer_id owner,
+	       const struct step_request *request, struct err *err)
+{
+	struct vec shares = { 0 };
+	struct step *step;
+
+	if (j->state != RUNNING)
+		return err_code(
+			err, job_has_ended(j) ? E_ALREADY_DONE : E_JOB_PENDING,
+			"job %u is %s", j->id, state_name(j->state));
+	if (step_layout(j, request->spec, request->how, &shares, err) < 0)
+		return -1;
+	step = NEW(struct step);
+	*step = (struct step){
+		.id = j->next_step++,
+		.name = xstrdup(request->spec->name),
+		.time_limit = request->spec->time_limit,
+		.shares = shares,
+		.spec = wire_dup(spec_schema, request->spec),
+		.how = wire_dup(step_spec_schema, request->how),
+		.env = blob_add(c, &request->env),
+		.request = request->request,
+	};
+	job_changed(c, j);
+	begin(c, j, step);
+	hand_to(c, step, owner, MSG_CREATE_STEP);
+	return 0;
+}
+
+void step_resume_stream(struct cluster *c, const struct step *step,
+			uint32_t index)
+{
+	const struct share *share = step->shares.v[index];
+	struct segment again = { .run = step_run(step),
+				 .node = index,
+				 .resend = true };
+
+	if (step->owner && !share->done && share->node && share->node->peer) {
+		cluster_send(c, share->node->peer, MSG_STREAM, &again);
+		cluster_send(c, step->owner, MSG_STREAM, &again);
+	}
+}
+
+static void hand_back(struct cluster *c, struct step *step,
+		      const struct call *call)
+{
+	hand_to(c, step, call->who->peer, call->type);
+	for (uint32_t i = 0; i < step->shares.n; i++)
+		step_resume_stream(c, step, i);
+}
+
+int on_create_step(struct cluster *c, struct call *call, struct err *err)
+{
+	const struct step_request *request = call->body;
+
+	if (!request->spec || !request->how || !request->spec->argv.n ||
+	    request->env.len > ENV_MAX)
+		return err_set(
+			err,
+			"a step needs a command, and an environment of at most %d bytes",
+			ENV_MAX);
+	if (spec_check(request->spec, err) < 0)
+		return -1;
+	/* A step cannot end before its srun has heard of it, so a repeated
+	 * request finds it here. */
+	EACH (struct step, step, &call->job->steps) {
+		if (step->request && step->request == request->request) {
+			hand_back(c, step, call);
+			return 0;
+		}
+	}
+	if (step_start(c, call->job, call->who->peer, request, err) == 0)
+		return 0;
+	if (err->code != E_NODES_BUSY)
+		return -1;
+	wait_for(c, call, call->job);
+	return 0;
+}
+
+static struct step *step_named(const struct job *j, const struct run_id *run,
+			       struct err *err)
+{
+	struct step *step =
+		j->restarts == run->restarts ? step_find(j, run->step) : NULL;
+
+	if (step && step->how)
+		return step;
+	err_code(err, E_ALREADY_DONE, "step %u.%u is not running", run->job,
+		 run->step);
+	return NULL;
+}
+
+int on_attach(struct cluster *c, struct call *call, struct err *err)
+{
+	struct step *step = step_named(call->job, call->body, err);
+
+	if (!step)
+		return -1;
+	if (step->how->ends_job)
+		job_set_owner(c, call->job, call->who->peer);
+	hand_back(c, step, call);
+	return 0;
+}
+
+int on_stream(struct cluster *c, struct call *call, struct err *err)
+{
+	const struct segment *segment = call->body;
+	const struct step *step = step_named(call->job, &segment->run, err);
+	const struct share *share = step && segment->node < step->shares.n
+					    ? step->shares.v[segment->node]
+					    : NULL;
+	peer_id node = share && share->node ? share->node->peer : 0;
+
+	if (node && call->who->peer == node)
+		cluster_send(c, step->owner, MSG_STREAM, segment);
+	else if (node && call->who->peer == step->owner)
+		cluster_send(c, node, MSG_STREAM, segment);
+	return 0;
+}
+
+/* The job of a script, or of an srun that made it, ends with that step. */
+static void end_job_with(struct cluster *c, struct job *j,
+			 const struct step *step, enum job_state cause)
+{
+	struct err err;
+
+	if (job_has_ended(j))
+		return;
+	if (step->note)
+		str_set(&j->note, step->note);
+	if (cause == TIMEOUT) {
+		job_end(c, j, cause, R_TIME_LIMIT, &err);
+	} else if (cause == FAILED) {
+		j->status = step->status;
+		job_end(c, j, cause, R_LAUNCH_FAILED, &err);
+	} else if (cause == CANCELLED) {
+		job_end(c, j, cause, R_NONE, &err);
+	} else {
+		job_exit(c, j, step->status);
+	}
+}
+
+static void finish(struct cluster *c, struct step *step)
+{
+	struct job *j = step->job;
+	enum job_state cause = step->state == RUNNING ? NO_STATE : step->state;
+	bool last = step->id == STEP_BATCH || step->how->ends_job;
+
+	step->end = MAX(c->now, step->start);
+	if (!cause)
+		step->state = WIFSIGNALED(step->status) ? CANCELLED
+			      : step->status		? FAILED
+							: COMPLETED;
+	else if (cause != FAILED && step->id == STEP_BATCH)
+		step->state = CANCELLED;
+	if (step->how)
+		j->derived_status =
+			status_worse(j->derived_status, step->status);
+	wire_free_all(share_schema, &step->shares);
+	wire_free(spec_schema, step->spec);
+	wire_free(step_spec_schema, step->how);
+	step->spec = NULL;
+	step->how = NULL;
+	step->request = 0;
+	blob_drop(c, &step->env);
+	list_remove(&c->dirty_steps, &step->dirty);
+	batch_put_step(c->batch, step);
+	vec_remove(&j->steps, step);
+	job_changed(c, j);
+	cluster_send(c, step->owner, MSG_STEP_ENDED, step);
+	if (last)
+		end_job_with(c, j, step, cause);
+	wire_free(step_schema, step);
+	job_check_left(c, j);
+}
+
+void step_share_ended(struct cluster *c, struct step *step, struct share *share,
+		      const struct run_result *result)
+{
+	struct job *j = step->job;
+
+	share->done = true;
+	step->status = status_worse(step->status, result->status);
+	usage_add(&step->usage, &result->usage);
+	if (!step->note)
+		step->note = xstrdup(result->note);
+	if (result->state > SUSPENDED && result->state <= REQUEUED)
+		step->state =
+			result->state == REQUEUED ? CANCELLED : result->state;
+	step_changed(c, step);
+	if (--step->shares_left == 0)
+		finish(c, step);
+	else if (result->state == FAILED)
+		step_stop(c, step, FAILED);
+	waiters_check(c, j);
+}

@@ -1,0 +1,242 @@
+/* Accepting a job: defaults, and refusing what can never run. */
+#include "core/cluster/parts.h"
+#include "core/model/dep.h"
+
+enum { STARTS_BEFORE_ANSWER = 100 };
+
+static bool in_allowed_group(const struct partition *p,
+			     const struct caller *who)
+{
+	if (!p->allow_groups || str_ieq(p->allow_groups, "ALL") ||
+	    who->uid == 0)
+		return true;
+	EACH (const char, group, &who->groups)
+		if (list_has(p->allow_groups, group))
+			return true;
+	return false;
+}
+
+static int check_access(const struct partition *p, const struct call *call,
+			struct err *err)
+{
+	if (p->state == PARTITION_DRAIN || p->state == PARTITION_INACTIVE)
+		return err_code(err, E_PARTITION_NOT_AVAIL,
+				"partition %s takes no new jobs", p->name);
+	if (p->root_only && !(call->rights & ADMIN))
+		return err_code(err, E_ACCESS_DENIED,
+				"partition %s is for root only", p->name);
+	if (!in_allowed_group(p, call->who))
+		return err_code(err, E_JOB_MISSING_REQUIRED_PARTITION_GROUP,
+				"partition %s is for the groups %s", p->name,
+				p->allow_groups);
+	return 0;
+}
+
+static void fill_defaults(const struct conf *conf, const struct partition *p,
+			  struct spec *spec)
+{
+	const struct mem_rules *mem = p->mem.def_per_cpu || p->mem.def_per_node
+					      ? &p->mem
+					      : &conf->mem;
+
+	if (!spec->time_limit)
+		spec->time_limit = p->default_time ?: p->max_time;
+	if (!spec->mem_per_node && !spec->mem_per_cpu) {
+		spec->mem_per_cpu = mem->def_per_cpu;
+		spec->mem_per_node = mem->def_per_cpu ? 0 : mem->def_per_node;
+	}
+	if (!spec->requeue)
+		spec->requeue =
+			conf->job_requeue && spec->kind == JOB_BATCH ? YES : NO;
+	if (!spec->qos)
+		spec->qos = xstrdup("normal");
+	if (!spec->name)
+		spec->name = xstrdup("job");
+}
+
+/* Whether the partition could run the job if it were empty. */
+static int check_fit(struct cluster *c, const struct partition *p,
+		     const struct spec *spec, struct tres *asked,
+		     struct err *err)
+{
+	struct placement *where = &c->sched.placement;
+	struct need need;
+	int rc = need_init(&need, spec, c->site, err);
+
+	need.wanted_nodes = need.min_nodes;
+	if (rc == 0 &&
+	    !place(&need, c->site, &p->members, room_ever, NULL, where))
+		rc = place_explain(&need, c->site, &p->members, err);
+	if (rc == 0) {
+		wire_clear(tres_schema, asked);
+		asked->nodes = where->n;
+		asked->cpus = need.overcommit
+				      ? where->n
+				      : MAX(spec_min_tasks(spec), where->n) *
+						need.cpus_per_task;
+		asked->billing = asked->cpus;
+		for (uint32_t i = 0; i < where->n; i++)
+			asked->mem += where->picks[i].mem;
+	}
+	need_free(&need);
+	return rc;
+}
+
+static int find_partitions(const struct site *site, struct spec *spec,
+			   struct vec *found, struct err *err)
+{
+	const struct partition *fallback = site_default_partition(site);
+	struct strs names = { 0 };
+	int rc = 0;
+
+	if (!spec->partition && fallback)
+		spec->partition = xstrdup(fallback->name);
+	strs_split(&names, spec->partition, ",");
+	if (!names.n)
+		rc = err_code(
+			err, E_DEFAULT_PARTITION_NOT_SET,
+			"there is no default partition; name one with --partition");
+	EACH (const char, name, &names) {
+		struct partition *p = site_partition(site, name);
+
+		if (p)
+			vec_add(found, p);
+		else
+			rc = err_code(err, E_INVALID_PARTITION_NAME,
+				      "invalid partition specified: %s", name);
+	}
+	strs_free(&names);
+	return rc;
+}
+
+int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
+	       struct tres *asked, struct err *err)
+{
+	struct vec partitions = { 0 };
+	struct strs usable = { 0 };
+
+	if (spec_check(spec, err) == 0 &&
+	    find_partitions(c->site, spec, &partitions, err) == 0 &&
+	    partitions.n) {
+		fill_defaults(&c->site->conf, partitions.v[0], spec);
+		EACH (const struct partition, p, &partitions)
+			if ((!call || check_access(p, call, err) == 0) &&
+			    check_fit(c, p, spec, asked, err) == 0)
+				strs_add(&usable, p->name);
+	}
+	vec_free(&partitions);
+	if (!usable.n)
+		return -1;
+	free(spec->partition);
+	spec->partition = strs_join(&usable, ",");
+	strs_free(&usable);
+	return 0;
+}
+
+static int check_submitter(const struct cluster *c, const struct caller *who,
+			   struct err *err)
+{
+	const struct conf *conf = &c->site->conf;
+
+	if (!who->user)
+		return err_code(err, E_USER_ID_MISSING,
+				"the controller's host has no user with uid %u",
+				who->uid);
+	if (who->uid == 0 && conf->disable_root_jobs)
+		return err_code(err, E_USER_ID_MISSING,
+				"root may not run jobs here (DisableRootJobs)");
+	if (!c->serves_all && who->uid != c->host.owner)
+		return err_code(
+			err, E_ACCESS_DENIED,
+			"this cluster was started without root, so it runs only the jobs of uid %u",
+			c->host.owner);
+	if (c->npending + c->nrunning >= conf->max_job_count)
+		return err_set(
+			err,
+			"the queue holds its limit of %u jobs (MaxJobCount)",
+			conf->max_job_count);
+	return 0;
+}
+
+static int check_payload(const struct submission *s, struct err *err)
+{
+	if (!s->spec || (s->spec->kind == JOB_BATCH && !s->script.len))
+		return err_set(err, "the batch script is empty");
+	if (s->script.len > SCRIPT_MAX)
+		return err_set(
+			err, "the script is larger than the limit of %d bytes",
+			SCRIPT_MAX);
+	if (s->env.len > ENV_MAX)
+		return err_set(
+			err,
+			"the environment is larger than the limit of %d bytes",
+			ENV_MAX);
+	return 0;
+}
+
+/* Takes the submission's spec. */
+static struct job *job_new(const struct cluster *c, const struct call *call)
+{
+	struct submission *s = call->body;
+	const struct caller *who = call->who;
+	struct job *j = NEW(struct job);
+
+	*j = (struct job){
+		.uid = who->uid,
+		.gid = who->gid,
+		.user = xstrdup(who->user),
+		.spec = s->spec,
+		.state = PENDING,
+		.submit = c->now,
+		.request = s->request,
+		.held = s->spec->hold ? R_HELD_USER : R_NONE,
+	};
+	s->spec = NULL;
+	if (who->via == VIA_COMPUTE_NODE)
+		j->origin = xstrdup(who->node);
+	if (!j->spec->account && j->uid == 0)
+		j->spec->account = xstrdup("root");
+	return j;
+}
+
+static void answer(struct cluster *c, const struct call *call, struct job *j)
+{
+	if (j->spec->kind != JOB_BATCH && !job_has_ended(j)) {
+		job_set_owner(c, j, call->who->peer);
+		/* So that the command can tell whether it has to wait. */
+		if (j->shape && !c->to_review.n)
+			sched_pass(&c->sched, STARTS_BEFORE_ANSWER);
+	}
+	cluster_reply(c, call->who->peer, MSG_SUBMIT,
+		      &(struct receipt){ j->id, call->notes, j->start != 0 });
+}
+
+int on_submit(struct cluster *c, struct call *call, struct err *err)
+{
+	struct submission *s = call->body;
+	struct job *j = map_get(&c->requests, VAR_KEY(s->request));
+
+	if (j && j->uid == call->who->uid) {
+		answer(c, call, j);
+		return 0;
+	}
+	if (check_submitter(c, call->who, err) < 0 || check_payload(s, err) < 0)
+		return -1;
+	j = job_new(c, call);
+	if (spec_admit(c, call, j->spec, &j->tres, err) < 0 ||
+	    array_parse(c, j, err) < 0 ||
+	    deps_parse(j->spec->dependency, &j->deps, err) < 0 ||
+	    deps_check(c, j, err) < 0 || job_number(c, j, err) < 0) {
+		job_free(j);
+		return -1;
+	}
+	j->script = blob_add(c, &s->script);
+	j->env = blob_add(c, &s->env);
+	if (j->array_tasks.n)
+		array_create(c, j);
+	job_insert(c, j, NULL);
+	job_changed(c, j);
+	job_review(c, j);
+	answer(c, call, j);
+	return 0;
+}

@@ -1,0 +1,352 @@
+#include "core/model/conf.h"
+
+#include "core/text/words.h"
+
+#define AT(member) offsetof(struct conf, member)
+
+const struct setting conf_settings[] = {
+	{ "ClusterName", &type_text, AT(cluster_name), "sluice" },
+	{ "ControlMachine", &type_text, AT(controller_host) },
+	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
+	{ "DefMemPerNode", &type_megabytes, AT(mem.def_per_node) },
+	{ "DisableRootJobs", &type_bool, AT(disable_root_jobs) },
+	{ "FirstJobId", &type_count, AT(first_job_id), "1" },
+	{ "JobRequeue", &type_bool, AT(job_requeue), "1" },
+	{ "JobSubmitPlugins", &type_text, AT(job_submit_plugins) },
+	{ "KillWait", &type_seconds, AT(kill_wait), "30" },
+	{ "MaxArraySize", &type_number, AT(max_array_size), "1001" },
+	{ "MaxJobCount", &type_count, AT(max_job_count), "5000000" },
+	{ "MaxJobId", &type_count, AT(max_job_id), "67043328" },
+	{ "MinJobAge", &type_seconds, AT(min_job_age), "300" },
+	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
+	{ "SelectTypeParameters", &type_text, AT(select_parameters),
+	  "CR_Core_Memory" },
+	{ "SlurmctldDebug", &type_text, AT(controller_debug), "info" },
+	{ "SlurmctldHost", &type_text, AT(controller_host) },
+	{ "SlurmctldPort", &type_number, AT(controller_port) },
+	{ "SlurmdDebug", &type_text, AT(agent_debug), "info" },
+	{ "SlurmdParameters", &type_text, AT(agent_parameters) },
+	{ "SlurmdTimeout", &type_seconds, AT(agent_timeout), "300" },
+	{ 0 },
+};
+
+/* Keys that choose among Slurm's plugins, daemons and files, or tune them. */
+static const char *const meaningless[] = {
+	"AccountingStorageBackupHost",
+	"AccountingStorageExternalHost",
+	"AccountingStorageHost",
+	"AccountingStorageLoc",
+	"AccountingStorageParameters",
+	"AccountingStoragePass",
+	"AccountingStoragePort",
+	"AccountingStorageType",
+	"AccountingStorageUser",
+	"AccountingStoreJobComment",
+	"AuthAltParameters",
+	"AuthAltTypes",
+	"AuthInfo",
+	"AuthType",
+	"BatchStartTimeout",
+	"CacheGroups",
+	"CertgenParameters",
+	"CertgenType",
+	"CertmgrParameters",
+	"CertmgrType",
+	"CheckpointType",
+	"CommunicationParameters",
+	"CredType",
+	"CryptoType",
+	"DataParserParameters",
+	"DebugFlags",
+	"DefaultStorageHost",
+	"DefaultStorageLoc",
+	"DefaultStoragePass",
+	"DefaultStoragePort",
+	"DefaultStorageType",
+	"DefaultStorageUser",
+	"EioTimeout",
+	"EpilogMsgTime",
+	"FastSchedule",
+	"GetEnvTimeout",
+	"GroupUpdateForce",
+	"GroupUpdateTime",
+	"HashPlugin",
+	"HttpParserType",
+	"JobAcctGatherType",
+	"JobCheckpointDir",
+	"JobCompHost",
+	"JobCompParams",
+	"JobCompPass",
+	"JobCompPort",
+	"JobCompUser",
+	"JobCredentialPrivateKey",
+	"JobCredentialPublicCertificate",
+	"KeepAliveTime",
+	"LaunchType",
+	"LogTimeFormat",
+	"MaxDBDMsgs",
+	"MessageTimeout",
+	"MsgAggregationParams",
+	"PluginDir",
+	"PrEpParameters",
+	"PrEpPlugins",
+	"ProctrackType",
+	"SchedulerPort",
+	"SchedulerRootFilter",
+	"SelectType",
+	"SlurmctldLogFile",
+	"SlurmctldPidFile",
+	"SlurmctldSyslogDebug",
+	"SlurmdLogFile",
+	"SlurmdPidFile",
+	"SlurmdPort",
+	"SlurmdSpoolDir",
+	"SlurmdSyslogDebug",
+	"SlurmdUser",
+	"SlurmSchedLogFile",
+	"SlurmSchedLogLevel",
+	"SrunPortRange",
+	"StateSaveLocation",
+	"SwitchParameters",
+	"SwitchType",
+	"TCPTimeout",
+	"TLSParameters",
+	"TLSType",
+	"UrlParserType",
+	NULL,
+};
+
+/* Keys that would change what a cluster does, and have no effect here. */
+static const char *const not_honoured[] = {
+	"AccountingStorageEnforce",
+	"AccountingStorageTRES",
+	"AccountingStoreFlags",
+	"AcctGatherEnergyType",
+	"AcctGatherFilesystemType",
+	"AcctGatherInfinibandType",
+	"AcctGatherInterconnectType",
+	"AcctGatherNodeFreq",
+	"AcctGatherProfileType",
+	"AllowSpecResourcesUsage",
+	"BackupAddr",
+	"BackupController",
+	"BcastExclude",
+	"BcastParameters",
+	"BurstBufferType",
+	"CliFilterParameters",
+	"CliFilterPlugins",
+	"CompleteWait",
+	"ControlAddr",
+	"CoreSpecPlugin",
+	"CpuFreqDef",
+	"CpuFreqGovernors",
+	"DefCpuPerGPU",
+	"DefMemPerGPU",
+	"DependencyParameters",
+	"EnforcePartLimits",
+	"Epilog",
+	"EpilogSlurmctld",
+	"EpilogTimeout",
+	"ExtSensorsFreq",
+	"ExtSensorsType",
+	"FairShareDampeningFactor",
+	"FederationParameters",
+	"GpuFreqDef",
+	"GresTypes",
+	"HealthCheckInterval",
+	"HealthCheckNodeState",
+	"HealthCheckProgram",
+	"HealthCheckTimeout",
+	"InactiveLimit",
+	"InteractiveStepOptions",
+	"JobAcctGatherFrequency",
+	"JobAcctGatherParams",
+	"JobCompLoc",
+	"JobCompType",
+	"JobContainerType",
+	"JobFileAppend",
+	"KillOnBadExit",
+	"LaunchParameters",
+	"LicenseParameters",
+	"Licenses",
+	"MailDomain",
+	"MailProg",
+	"MaxBatchRequeue",
+	"MaxMemPerCPU",
+	"MaxMemPerNode",
+	"MaxNodeCount",
+	"MaxStepCount",
+	"MaxTasksPerNode",
+	"MCSParameters",
+	"MCSPlugin",
+	"MemLimitEnforce",
+	"MetricsType",
+	"MpiDefault",
+	"MpiParams",
+	"NamespaceType",
+	"NodeFeaturesPlugins",
+	"OverTimeLimit",
+	"PlugStackConfig",
+	"PowerParameters",
+	"PowerPlugin",
+	"PreemptExemptTime",
+	"PreemptMode",
+	"PreemptParameters",
+	"PreemptType",
+	"PriorityCalcPeriod",
+	"PriorityDecayHalfLife",
+	"PriorityFavorSmall",
+	"PriorityFlags",
+	"PriorityMaxAge",
+	"PriorityParameters",
+	"PrioritySiteFactorParameters",
+	"PrioritySiteFactorPlugin",
+	"PriorityType",
+	"PriorityUsageResetPeriod",
+	"PriorityWeightAge",
+	"PriorityWeightAssoc",
+	"PriorityWeightFairshare",
+	"PriorityWeightJobSize",
+	"PriorityWeightPartition",
+	"PriorityWeightQOS",
+	"PriorityWeightTRES",
+	"PrivateData",
+	"Prolog",
+	"PrologEpilogTimeout",
+	"PrologFlags",
+	"PrologSlurmctld",
+	"PrologTimeout",
+	"PropagatePrioProcess",
+	"PropagateResourceLimits",
+	"PropagateResourceLimitsExcept",
+	"RebootProgram",
+	"ReconfigFlags",
+	"RequeueExit",
+	"RequeueExitHold",
+	"ResumeFailProgram",
+	"ResumeProgram",
+	"ResumeRate",
+	"ResumeTimeout",
+	"ResvEpilog",
+	"ResvOverRun",
+	"ResvProlog",
+	"RoutePlugin",
+	"SallocDefaultCommand",
+	"SbcastParameters",
+	"SchedulerParameters",
+	"SchedulerTimeSlice",
+	"SchedulerType",
+	"ScronParameters",
+	"SlurmctldAddr",
+	"SlurmctldParameters",
+	"SlurmctldPrimaryOffProg",
+	"SlurmctldPrimaryOnProg",
+	"SlurmctldTimeout",
+	"SlurmUser",
+	"SrunEpilog",
+	"SrunProlog",
+	"SuspendExcNodes",
+	"SuspendExcParts",
+	"SuspendExcStates",
+	"SuspendProgram",
+	"SuspendRate",
+	"SuspendTime",
+	"SuspendTimeout",
+	"TaskEpilog",
+	"TaskPlugin",
+	"TaskPluginParam",
+	"TaskProlog",
+	"TmpFS",
+	"TopologyParam",
+	"TopologyPlugin",
+	"TrackWCKey",
+	"TreeWidth",
+	"UnkillableStepProgram",
+	"UnkillableStepTimeout",
+	"UsePAM",
+	"VSizeFactor",
+	"WaitTime",
+	"X11Parameters",
+	NULL,
+};
+
+static bool listed(const char *const *names, const char *key)
+{
+	while (*names && !str_ieq(*names, key))
+		names++;
+	return *names;
+}
+
+static int unknown_key(const char *key, struct err *err)
+{
+	static const char *const lines[] = { "NodeName", "NodeSet",
+					     "PartitionName", "DownNodes",
+					     NULL };
+	const char *const *lists[] = { lines, not_honoured, meaningless };
+	struct speller speller = { .typed = key };
+
+	for (const struct setting *s = conf_settings; s->name; s++)
+		speller_try(&speller, s->name);
+	for (size_t i = 0; i < LEN(lists); i++)
+		for (const char *const *name = lists[i]; *name; name++)
+			speller_try(&speller, *name);
+	err_set(err, "unknown key %s", key);
+	return speller_suggest(&speller, "", err);
+}
+
+void conf_init(struct conf *conf)
+{
+	*conf = (struct conf){ 0 };
+	settings_init(conf_settings, conf);
+}
+
+int conf_set(struct conf *conf, const char *key, const char *value,
+	     struct err *err)
+{
+	int rc = 0;
+
+	if (setting_find(conf_settings, key))
+		rc = setting_apply(conf_settings, conf, key, value, err);
+	else if (listed(not_honoured, key))
+		rc = *value &&
+		     !strcasestr(value, "none"); /* "off" is what it gets */
+	else if (!listed(meaningless, key))
+		rc = unknown_key(key, err);
+	if (rc >= 0)
+		strs_give(&conf->given, xasprintf("%s=%s", key, value));
+	return rc;
+}
+
+void conf_init_from(struct conf *conf, const struct strs *given)
+{
+	struct err err;
+
+	conf_init(conf);
+	EACH (const char, setting, given) {
+		size_t n = strcspn(setting, "=");
+		char *key = xstrndup(setting, n);
+
+		conf_set(conf, key, setting + n + (setting[n] == '='), &err);
+		free(key);
+	}
+}
+
+void conf_free(struct conf *conf)
+{
+	for (const struct setting *s = conf_settings; s->name; s++)
+		if (s->type == &type_text || s->type == &type_hostlist)
+			str_set((char **)((char *)conf + s->offset), NULL);
+	strs_free(&conf->given);
+}
+
+bool conf_counts_memory(const struct conf *conf)
+{
+	return !conf->select_parameters ||
+	       strcasestr(conf->select_parameters, "Memory");
+}
+
+bool conf_allocates_cores(const struct conf *conf)
+{
+	return !conf->select_parameters ||
+	       !strcasestr(conf->select_parameters, "CR_CPU");
+}

@@ -1,0 +1,43 @@
+/* core/model/conf.h - the cluster-wide settings of slurm.conf. */
+#pragma once
+
+#include "core/model/partition.h"
+
+struct conf {
+	/* Key=Value as given, in order: all that is needed to make this again,
+	 * and so what agents and commands are sent. */
+	struct strs given;
+
+	char *cluster_name;
+	char *controller_host;
+	uint32_t controller_port;
+	char *controller_debug, *agent_debug;
+	char *agent_parameters;
+	uint32_t agent_timeout;
+	uint32_t return_to_service;
+	char *select_parameters;
+	char *job_submit_plugins;
+	struct mem_rules mem;
+	uint32_t first_job_id, max_job_id;
+	uint32_t max_job_count, max_array_size;
+	uint32_t min_job_age;
+	uint32_t kill_wait;
+	bool job_requeue;
+	bool disable_root_jobs;
+};
+
+/* The keys that are honoured. */
+extern const struct setting conf_settings[];
+
+void conf_init(struct conf *conf);
+/* Returns 1 for a key that Slurm has and that is not honoured here. */
+int conf_set(struct conf *conf, const char *key, const char *value,
+	     struct err *err);
+/* Makes a conf from another one's `given`, skipping keys of later releases. */
+void conf_init_from(struct conf *conf, const struct strs *given);
+void conf_free(struct conf *conf);
+
+/* Whether memory is a resource that jobs are given, and can run out of. */
+bool conf_counts_memory(const struct conf *conf);
+/* Whether a job gets all threads of each core that it uses. */
+bool conf_allocates_cores(const struct conf *conf);

@@ -1,0 +1,24 @@
+/* core/model/fields.h - the one table of output fields for jobs and steps, and
+ * the one for nodes and partitions.
+ */
+#pragma once
+
+#include "core/model/node.h"
+#include "core/model/partition.h"
+#include "core/text/format.h"
+
+/* A row of job_fields: a job, or one of its steps. */
+struct job_view {
+	const struct job *job;
+	const struct step *step;
+	const char *cluster;
+};
+
+/* A row of node_fields: some nodes of a partition, a node, or a partition. */
+struct node_view {
+	const struct partition *partition;
+	struct vec nodes;
+	const struct vec *partitions; /* all of the cluster's */
+};
+
+extern const struct field job_fields[], node_fields[];

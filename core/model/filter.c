@@ -1,0 +1,171 @@
+#include "core/model/filter.h"
+
+#include "core/text/hostlist.h"
+#include "core/text/quantity.h"
+#include "core/text/ranges.h"
+
+SCHEMA(job_ref, JOB_REF)
+SCHEMA(filter, FILTER)
+
+/* Reads what follows the "_": *, an index or [ranges]. */
+static bool scan_tasks(const char **p, struct u32s *tasks)
+{
+	bool bracketed = **p == '[';
+	const char *start = *p + bracketed;
+	size_t n = bracketed ? strcspn(start, "%]") : strcspn(start, ",. ");
+	char *text = xstrndup(start, n);
+	struct err err;
+	bool valid = str_eq(text, "*") || ranges_parse(text, tasks, &err) == 0;
+
+	free(text);
+	*p = bracketed ? strchrnul(start, ']') : start + n;
+	return valid && (!bracketed || (**p == ']' && ++*p));
+}
+
+static bool scan_ref(const char **p, struct job_ref *ref)
+{
+	uint64_t number;
+
+	if (!scan_number(p, UINT32_MAX, &number) || !number)
+		return false;
+	ref->id = number;
+	if (**p == '_' && (++*p, !scan_tasks(p, &ref->tasks)))
+		return false;
+	ref->has_step = **p == '.';
+	if (!ref->has_step)
+		return true;
+	if (str_after(++*p, "batch")) {
+		*p += strlen("batch");
+		ref->step = STEP_BATCH;
+		return true;
+	}
+	if (!scan_number(p, STEP_FIRST_SPECIAL - 1, &number))
+		return false;
+	ref->step = number;
+	return true;
+}
+
+int job_refs_parse(const char *text, struct vec *refs, struct err *err)
+{
+	for (const char *p = text; *(p += strspn(p, ", "));) {
+		struct job_ref *ref = NEW(struct job_ref);
+		const char *start = p;
+
+		vec_add(refs, ref);
+		if (!scan_ref(&p, ref) || !strchr(", ", *p))
+			return err_code(
+				err, E_INVALID_JOB_ID, "Invalid job id: %.*s",
+				(int)MIN(strcspn(start, ", "), 80), start);
+	}
+	return 0;
+}
+
+void job_ref_print(struct buf *out, const struct job_ref *ref)
+{
+	bool several = ranges_count(&ref->tasks) > 1;
+
+	buf_addu(out, ref->id);
+	if (ref->tasks.n) {
+		buf_adds(out, several ? "_[" : "_");
+		ranges_print(out, &ref->tasks, 64);
+		buf_adds(out, several ? "]" : "");
+	}
+	if (ref->has_step) {
+		buf_addc(out, '.');
+		step_print_id(out, ref->step);
+	}
+}
+
+bool job_ref_matches(const struct job_ref *ref, const struct job *j)
+{
+	if (!ref->tasks.n)
+		return ref->id == j->id || ref->id == j->array_id;
+	if (ref->id != j->array_id)
+		return false;
+	if (!j->array_tasks.n)
+		return ranges_has(&ref->tasks, j->array_task);
+	RANGES_EACH (task, &ref->tasks)
+		if (ranges_has(&j->array_tasks, task))
+			return true;
+	return false;
+}
+
+static bool any_in_list(const struct strs *wanted, const char *list)
+{
+	EACH (const char, item, wanted)
+		if (list_has(list, item))
+			return true;
+	return !wanted->n;
+}
+
+static bool on_any_node(const struct strs *wanted, const struct job *j)
+{
+	struct strs nodes = { 0 };
+	bool found = false;
+	struct err err;
+
+	if (!wanted->n)
+		return true;
+	hostlist_expand(j->node_list ?: "", &nodes, &err);
+	for (uint32_t i = 0; !found && i < nodes.n; i++)
+		found = strs_has(wanted, nodes.v[i]);
+	strs_free(&nodes);
+	return found;
+}
+
+bool filter_matches_rest(const struct filter *f, const struct job *j)
+{
+	return (!f->states || f->states & STATE_BIT(job_shown_state(j))) &&
+	       (!f->uids.n || u32s_has(&f->uids, j->uid)) &&
+	       (!f->names.n || strs_has(&f->names, j->spec->name)) &&
+	       any_in_list(&f->accounts, j->spec->account) &&
+	       any_in_list(&f->partitions, job_partition(j)) &&
+	       any_in_list(&f->qos, j->spec->qos) && on_any_node(&f->nodes, j);
+}
+
+bool filter_matches(const struct filter *f, const struct job *j)
+{
+	bool named = !f->refs.n;
+
+	for (uint32_t i = 0; !named && i < f->refs.n; i++)
+		named = job_ref_matches(f->refs.v[i], j);
+	return named && filter_matches_rest(f, j);
+}
+
+static int refs_parse(const struct type *type UNUSED, void *member,
+		      const char *text, struct err *err)
+{
+	return job_refs_parse(text, member, err);
+}
+
+static int states_parse(const struct type *type UNUSED, void *member,
+			const char *text, struct err *err)
+{
+	struct strs names = { 0 };
+	int rc = 0;
+
+	strs_split(&names, text, ",");
+	EACH (const char, name, &names) {
+		if (str_ieq(name, "all"))
+			*(uint32_t *)member = STATES_ALL;
+		else if (state_parse(name))
+			*(uint32_t *)member |= STATE_BIT(state_parse(name));
+		else
+			rc = err_set(
+				err,
+				"\"%s\" is not a job state, such as PENDING, R or all",
+				name);
+	}
+	strs_free(&names);
+	return rc;
+}
+
+static int node_names_parse(const struct type *type UNUSED, void *member,
+			    const char *text, struct err *err)
+{
+	return hostlist_expand(text, member, err);
+}
+
+const struct type type_job_refs = { refs_parse };
+const struct type type_states = { states_parse };
+const struct type type_node_names = { node_names_parse };

@@ -1,0 +1,258 @@
+/* core/model/job.h - a job, its steps, and their states.
+ *
+ * The same record is the queue's entry and the accounting row. Each run of a
+ * requeued job is a row of its own, with a new serial number.
+ */
+#pragma once
+
+#include "core/base/idmap.h"
+#include "core/base/list.h"
+#include "core/model/spec.h"
+#include "core/model/timer.h"
+#include "core/model/tres.h"
+
+/* The bits above these are for a federation's cluster number. */
+enum { JOB_ID_BITS = 26 };
+
+/* The order is stored: add at the end. The last few are only ever shown. */
+#define JOB_STATES(F) \
+	F(PENDING, "PD") \
+	F(RUNNING, "R") \
+	F(SUSPENDED, "S") \
+	F(COMPLETED, "CD") \
+	F(CANCELLED, "CA") \
+	F(FAILED, "F") \
+	F(TIMEOUT, "TO") \
+	F(NODE_FAIL, "NF") \
+	F(PREEMPTED, "PR") \
+	F(BOOT_FAIL, "BF") \
+	F(DEADLINE, "DL") \
+	F(OUT_OF_MEMORY, "OOM") \
+	F(REQUEUED, "RQ") \
+	F(COMPLETING, "CG") \
+	F(CONFIGURING, "CF") \
+	F(REQUEUE_HOLD, "RH") \
+	F(REQUEUE_FED, "RF") \
+	F(RESV_DEL_HOLD, "RD") \
+	F(RESIZING, "RS") \
+	F(REVOKED, "RV") \
+	F(SIGNALING, "SI") \
+	F(SPECIAL_EXIT, "SE") \
+	F(STAGE_OUT, "SO") \
+	F(STOPPED, "ST")
+
+enum job_state {
+	NO_STATE,
+#define F(name, brief) name,
+	JOB_STATES(F)
+#undef F
+		NSTATES
+};
+
+/* Why a job waits, or ended. The order is stored: add at the end. */
+#define REASONS(F) \
+	F(NONE, "None") \
+	F(PRIORITY, "Priority") \
+	F(RESOURCES, "Resources") \
+	F(DEPENDENCY, "Dependency") \
+	F(DEPENDENCY_NEVER, "DependencyNeverSatisfied") \
+	F(HELD_USER, "JobHeldUser") \
+	F(HELD_ADMIN, "JobHeldAdmin") \
+	F(BEGIN_TIME, "BeginTime") \
+	F(ARRAY_LIMIT, "JobArrayTaskLimit") \
+	F(PARTITION_DOWN, "PartitionDown") \
+	F(PARTITION_INACTIVE, "PartitionInactive") \
+	F(PARTITION_TIME, "PartitionTimeLimit") \
+	F(PARTITION_NODES, "PartitionNodeLimit") \
+	F(PARTITION_CONFIG, "PartitionConfig") \
+	F(NODES_UNAVAILABLE, "ReqNodeNotAvail") \
+	F(EXIT_CODE, "NonZeroExitCode") \
+	F(SIGNAL, "RaisedSignal") \
+	F(TIME_LIMIT, "TimeLimit") \
+	F(LAUNCH_FAILED, "JobLaunchFailure") \
+	F(NODE_DOWN, "NodeDown") \
+	F(OUT_OF_MEMORY, "OutOfMemory") \
+	F(DEADLINE, "DeadLine")
+
+enum reason {
+#define F(name, text) R_##name,
+	REASONS(F)
+#undef F
+		NREASONS
+};
+
+/* Steps that are not numbered. */
+#define STEP_BATCH UINT32_C(0xfffffffb)
+#define STEP_FIRST_SPECIAL UINT32_C(0xfffffff0)
+
+/* One connection to the controller; zero is none. */
+typedef uint64_t peer_id;
+
+#define STEP(F) \
+	F(1, U64, serial) /* of its job's run */ \
+	F(2, U32, id) \
+	F(3, U8, state) \
+	F(4, U8, stopping) /* the state to end in, once it is being stopped */ \
+	F(5, U32, status) /* the worst wait status of its tasks */ \
+	F(6, STR, name) \
+	F(7, I64, start) \
+	F(8, I64, end) \
+	F(9, U32, ntasks) \
+	F(10, U32, time_limit) \
+	F(11, EMBED(tres), tres) \
+	F(12, STR, node_list) \
+	F(13, EMBED(usage), usage) \
+	F(14, STR, note) /* what went wrong, in words */ \
+	F(15, LIST(share), shares) /* these five only while it runs */ \
+	F(16, REC(spec), spec) /* NULL for the batch step */ \
+	F(17, REC(step_spec), how) \
+	F(18, HASH, env) \
+	F(19, U64, request) \
+	F(20, U32, job_id) \
+	F(21, U32, restarts)
+
+struct step {
+	MEMBERS(STEP)
+	/* In the controller: */
+	struct job *job;
+	struct link dirty;
+	peer_id owner; /* its srun */
+	uint32_t shares_left;
+};
+DECLARE(step)
+
+enum dep_kind {
+	DEP_AFTER,
+	DEP_AFTERANY,
+	DEP_AFTEROK,
+	DEP_AFTERNOTOK,
+	DEP_AFTERCORR,
+	DEP_SINGLETON,
+	NDEP_KINDS
+};
+
+/* A condition that does not hold yet; those that do are struck off. */
+#define DEP(F) \
+	F(1, U8, kind) \
+	F(2, U32, job) \
+	F(3, BOOL, has_task) \
+	F(4, U32, task) \
+	F(5, U32, delay) /* minutes */ \
+	F(6, BOOL, failed) /* it never will */ \
+	F(7, BOOL, any) /* joined by "?" */
+RECORD(dep, DEP)
+
+/* What the tasks of an array have in common. It outlasts each of them. */
+#define ARRAY(F) \
+	F(1, U32, id) \
+	F(2, U32, count) \
+	F(3, U32, min) \
+	F(4, U32, max) \
+	F(5, U32, step) \
+	F(6, U32, throttle) \
+	F(7, U32, failed) /* tasks that ended other than COMPLETED */ \
+	F(8, U32, status) /* the worst so far */
+
+struct array {
+	MEMBERS(ARRAY)
+	struct idmap records; /* its jobs in memory, by id */
+	struct idmap by_index; /* those of them that are single tasks */
+	uint32_t unfinished, running; /* records */
+	struct u32s throttled; /* records that wait for a task to end */
+};
+DECLARE(array)
+
+#define JOB(F) \
+	F(1, U64, serial) \
+	F(2, U32, id) \
+	F(3, U32, restarts) \
+	F(4, U32, uid) \
+	F(5, U32, gid) \
+	F(6, STR, user) \
+	F(7, STR, origin) /* the compute node that vouched for the user */ \
+	F(8, REC(spec), spec) /* with the cluster's defaults filled in */ \
+	F(9, U8, state) \
+	F(10, U8, reason) \
+	F(11, U8, held) /* the reason, or R_NONE */ \
+	F(12, BOOL, run_again) /* requeue it once it has left its nodes */ \
+	F(13, BOOL, superseded) /* a later run has this id */ \
+	F(14, BOOL, has_canceller) \
+	F(15, BOOL, completing) /* it has ended but still holds nodes */ \
+	F(16, U32, canceller) \
+	F(17, U32, status) /* a wait status */ \
+	F(18, U32, derived_status) /* the worst of its steps */ \
+	F(19, U32, priority) \
+	F(20, I64, submit) \
+	F(21, I64, eligible) \
+	F(22, I64, start) \
+	F(23, I64, end) \
+	F(24, U32, array_id) \
+	F(25, U32, array_task) \
+	F(26, U32S, array_tasks) /* ranges, while it stands for several */ \
+	F(27, U32, array_throttle) \
+	F(28, U32, het_id) \
+	F(29, U32, het_offset) \
+	F(30, U32, assoc_id) \
+	F(31, U32, next_step) \
+	F(32, STR, partition) /* the one chosen from a list */ \
+	F(33, STR, node_list) \
+	F(34, EMBED(tres), tres) /* asked for, and from its start, held */ \
+	F(35, LIST(share), shares) /* while it holds them */ \
+	F(36, LIST(dep), deps) \
+	F(37, STR, note) /* what went wrong, in words */ \
+	F(38, HASH, script) \
+	F(39, HASH, env) \
+	F(40, U64, request)
+
+struct job {
+	MEMBERS(JOB)
+	/* In the controller: */
+	struct array *array;
+	struct shape *shape; /* while it is queued */
+	uint32_t shape_place;
+	struct link dirty, namesakes;
+	struct timer timer;
+	struct vec steps; /* those that run */
+	peer_id owner; /* its srun or salloc */
+};
+DECLARE(job)
+
+const char *state_name(enum job_state state);
+const char *state_brief(enum job_state state);
+/* A name or a brief one, in any case; NO_STATE if it is neither. */
+enum job_state state_parse(const char *text);
+const char *reason_name(enum reason reason);
+
+/* The one place where a job's state changes; refuses what cannot follow. */
+int job_move(struct job *j, enum job_state to, int64_t now, struct err *err);
+
+static inline bool job_has_ended(const struct job *j)
+{
+	return j->state > SUSPENDED;
+}
+
+/* It has ended and left its nodes, and will not run again by itself. */
+static inline bool job_is_done(const struct job *j)
+{
+	return job_has_ended(j) && !j->completing;
+}
+
+/* The state as squeue and scontrol show it. */
+enum job_state job_shown_state(const struct job *j);
+const char *job_partition(const struct job *j);
+/* When its time is up; 0 if it has not started or has no limit. */
+int64_t job_limit_time(const struct job *j);
+int64_t job_elapsed(const struct job *j, int64_t now);
+/* 7, 7_3 or 7_[1-4%2] */
+void job_print_id(struct buf *out, const struct job *j);
+/* 3 or 1-4%2 */
+void job_print_tasks(struct buf *out, const struct job *j);
+/* 0 or batch */
+void step_print_id(struct buf *out, uint32_t id);
+/* The worse of two wait statuses, by the exit code that a shell would give. */
+uint32_t status_worse(uint32_t a, uint32_t b);
+int status_exit_code(uint32_t status);
+
+/* Blank, in a shallow copy, what is not for readers. Nothing is freed. */
+void job_redact(struct job *copy);
+void step_redact(struct step *copy);

@@ -1,0 +1,75 @@
+/* core/model/node.h - a node: as configured, as found, and as in use. */
+#pragma once
+
+#include "core/model/job.h"
+#include "core/text/value.h"
+
+enum { NODE_NAME_MAX = 63 };
+
+enum node_flag {
+	NODE_DOWN = 1 << 0,
+	NODE_DRAIN = 1 << 1,
+	NODE_CLOUD = 1 << 2,
+	NODE_FUTURE = 1 << 3,
+	NODE_LOST = 1 << 4, /* it is down because its agent went silent */
+	NODE_DYNAMIC = 1 << 5,
+};
+
+#define HARDWARE(F) \
+	F(1, U32, cpus) \
+	F(2, U32, boards) \
+	F(3, U32, sockets) \
+	F(4, U32, cores) /* in a socket */ \
+	F(5, U32, threads) /* in a core */ \
+	F(6, U64, mem) /* megabytes */ \
+	F(7, U64, tmp_disk) \
+	F(8, STR, gres)
+RECORD(hardware, HARDWARE)
+
+/* What outlasts a restart of the controller. */
+#define NODE_STATUS(F) \
+	F(1, U32, flags) \
+	F(2, STR, reason) \
+	F(3, U32, reason_uid) \
+	F(4, I64, reason_time) \
+	F(5, U64, boot) /* names the boot that its agent last reported */ \
+	F(6, I64, boot_time) \
+	F(7, I64, agent_start) \
+	F(8, BOOL, root) /* its agent can run anyone's jobs */
+RECORD(node_status, NODE_STATUS)
+
+#define NODE(F) \
+	F(1, STR, name) \
+	F(2, STR, addr) \
+	F(3, STR, hostname) \
+	F(4, U32, port) \
+	F(5, EMBED(hardware), hw) \
+	F(6, U32, weight) \
+	F(7, STR, features) \
+	F(8, STR, comment) \
+	F(9, EMBED(node_status), status) \
+	F(10, BOOL, responding) \
+	F(11, U32, alloc_cpus) \
+	F(12, U64, alloc_mem) \
+	F(13, U32, completing) /* how many of its jobs are */
+
+struct node {
+	MEMBERS(NODE)
+	/* In the controller: */
+	uint32_t index; /* in its site, and in every bitmap of nodes */
+	struct bitmap busy_cpus;
+	struct vec jobs;
+	peer_id peer;
+	struct timer timer;
+};
+DECLARE(node)
+
+/* The keys of a NodeName line. */
+extern const struct setting node_settings[];
+
+/* Derives the counts that were left out, and checks that they agree. */
+int hardware_complete(struct hardware *hw, struct err *err);
+/* Whether new jobs may start on it now. */
+bool node_is_usable(const struct node *node);
+void node_free(struct node *node);
+int node_name_check(const char *name, struct err *err);

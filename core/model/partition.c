@@ -1,0 +1,67 @@
+#include "core/model/partition.h"
+
+SCHEMA(mem_rules, MEM_RULES)
+SCHEMA(partition, PARTITION)
+
+static const char *const state_names[] = { "UP", "DOWN", "DRAIN", "INACTIVE",
+					   NULL };
+const struct type type_partition_state = CHOICE(state_names);
+
+#define AT(member) offsetof(struct partition, member)
+
+const struct setting partition_settings[] = {
+	{ "Nodes", &type_hostlist, AT(nodes) },
+	{ "State", &type_partition_state, AT(state) },
+	{ "Default", &type_bool, AT(is_default) },
+	{ "Hidden", &type_bool, AT(hidden) },
+	{ "RootOnly", &type_bool, AT(root_only) },
+	{ "MaxTime", &type_minutes, AT(max_time), "UNLIMITED" },
+	{ "DefaultTime", &type_minutes, AT(default_time) },
+	{ "MinNodes", &type_number, AT(min_nodes) },
+	{ "MaxNodes", &type_limit, AT(max_nodes), "UNLIMITED" },
+	{ "PriorityTier", &type_number, AT(tier), "1" },
+	{ "PriorityJobFactor", &type_number, AT(job_factor), "1" },
+	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
+	{ "DefMemPerNode", &type_megabytes, AT(mem.def_per_node) },
+	{ "AllowGroups", &type_text, AT(allow_groups) },
+	{ "AllocNodes" },
+	{ "AllowAccounts" },
+	{ "AllowQos" },
+	{ "Alternate" },
+	{ "CpuBind" },
+	{ "DefCpuPerGPU" },
+	{ "DefMemPerGPU" },
+	{ "DenyAccounts" },
+	{ "DenyQos" },
+	{ "DisableRootJobs" },
+	{ "ExclusiveTopo" },
+	{ "ExclusiveUser" },
+	{ "GraceTime" },
+	{ "LLN" },
+	{ "MaxCPUsPerNode" },
+	{ "MaxCPUsPerSocket" },
+	{ "MaxMemPerCPU" },
+	{ "MaxMemPerNode" },
+	{ "OverSubscribe" },
+	{ "OverTimeLimit" },
+	{ "PowerDownOnIdle" },
+	{ "PreemptMode" },
+	{ "Priority" },
+	{ "QOS" },
+	{ "ReqResv" },
+	{ "ResumeTimeout" },
+	{ "SelectTypeParameters" },
+	{ "Shared" },
+	{ "SuspendTime" },
+	{ "SuspendTimeout" },
+	{ "Topology" },
+	{ "TRESBillingWeights" },
+	{ 0 },
+};
+
+void partition_free(struct partition *partition)
+{
+	if (partition)
+		bitmap_free(&partition->members);
+	wire_free(partition_schema, partition);
+}

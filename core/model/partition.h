@@ -1,0 +1,52 @@
+/* core/model/partition.h - a named set of nodes, with limits and defaults. */
+#pragma once
+
+#include "core/base/wire.h"
+#include "core/text/value.h"
+
+enum partition_state {
+	PARTITION_UP,
+	PARTITION_DOWN,
+	PARTITION_DRAIN,
+	PARTITION_INACTIVE
+};
+
+/* Memory defaults and caps, which the cluster has too; megabytes. */
+#define MEM_RULES(F) \
+	F(1, U64, def_per_cpu) \
+	F(2, U64, def_per_node) \
+	F(3, U64, max_per_cpu) \
+	F(4, U64, max_per_node)
+RECORD(mem_rules, MEM_RULES)
+
+#define PARTITION(F) \
+	F(1, STR, name) \
+	F(2, STR, nodes) /* as written: hosts, node sets or ALL */ \
+	F(3, STR, node_list) /* as resolved */ \
+	F(4, U8, state) \
+	F(5, BOOL, is_default) \
+	F(6, BOOL, hidden) \
+	F(7, BOOL, root_only) \
+	F(8, U32, max_time) \
+	F(9, U32, default_time) \
+	F(10, U32, min_nodes) \
+	F(11, U32, max_nodes) \
+	F(12, U32, tier) \
+	F(13, U32, job_factor) \
+	F(14, EMBED(mem_rules), mem) \
+	F(15, STR, allow_groups) \
+	F(16, U32, total_nodes) \
+	F(17, U32, total_cpus) \
+	F(18, U64, total_mem)
+
+struct partition {
+	MEMBERS(PARTITION)
+	struct bitmap members; /* by node index */
+};
+DECLARE(partition)
+
+/* The keys of a PartitionName line. */
+extern const struct setting partition_settings[];
+extern const struct type type_partition_state;
+
+void partition_free(struct partition *partition);

@@ -1,0 +1,304 @@
+/* core/model/proto.h - every message, its body, and who may send it.
+ *
+ * A request is answered by MSG_REPLY with the body that its row names, or by
+ * MSG_ERROR. A message whose reply is `none` gets no answer. Numbers and tags
+ * are shared with other releases: add new ones, and never change old ones.
+ */
+#pragma once
+
+#include "core/model/filter.h"
+#include "core/model/node.h"
+#include "core/model/partition.h"
+
+enum {
+	MESSAGE_MAX = 16 << 20,
+	/* How long a command goes on trying to reach the controller. */
+	RETRY_SECONDS = 60,
+};
+
+/* A caller has some of these rights; a message needs one of those in its row.
+ */
+enum right {
+	READER = 1 << 0, /* anyone whom a kernel or a node has identified */
+	USER = 1 << 1, /* who may act in their own name */
+	JOB_OWNER = 1 << 2, /* of the job that the body's first member names */
+	OPERATOR = 1 << 3, /* who may act on anyone's jobs */
+	ADMIN = 1 << 4, /* who may change the cluster */
+	HOST_OWNER = 1 << 5, /* root or the owner, on the controller's host */
+	AGENT = 1 << 6, /* a node's own session */
+	NOBODY = 0, /* the controller sends it, and accepts it from no one */
+};
+
+/* name, number, body, reply, who may send it to the controller */
+#define MESSAGES(F) \
+	F(REPLY, 1, none, none, NOBODY) \
+	F(ERROR, 2, refusal, none, NOBODY) \
+	/* A command, to the controller */ \
+	F(PING, 10, empty, cluster_info, READER) \
+	F(SUBMIT, 11, submission, receipt, USER) \
+	F(LIST_JOBS, 12, job_query, job_page, READER) \
+	F(HISTORY, 13, job_query, job_page, READER) \
+	F(LIST_NODES, 14, empty, node_page, READER) \
+	F(ACT_ON_JOBS, 15, job_action, outcome, USER) \
+	F(AWAIT_JOB, 16, job_wait, job_news, JOB_OWNER | OPERATOR) \
+	F(RELEASE, 17, job_release, empty, JOB_OWNER) \
+	F(CREATE_STEP, 18, step_request, step, JOB_OWNER) \
+	F(ATTACH, 19, run_id, step, JOB_OWNER) \
+	F(STREAM, 20, segment, none, JOB_OWNER | AGENT) \
+	F(ENROL, 21, enrolment, enrolment, HOST_OWNER) \
+	F(AWAIT_NODES, 22, name_list, empty, READER) \
+	/* The controller, to a waiting command */ \
+	F(STEP_ENDED, 100, step, none, NOBODY) \
+	/* An agent, to the controller */ \
+	F(REGISTER, 200, registration, none, AGENT) \
+	F(RUN_ENDED, 201, run_result, none, AGENT) \
+	F(RELAY_OPEN, 202, credentials, none, AGENT) \
+	F(RELAY_CLOSE, 203, empty, none, AGENT) \
+	/* The controller, to an agent */ \
+	F(WELCOME, 300, cluster_info, none, NOBODY) \
+	F(LAUNCH, 301, launch, none, NOBODY) \
+	F(CONTROL, 302, run_control, none, NOBODY) \
+	F(FORGET, 303, run_id, none, NOBODY) \
+	/* Inside a step's stream */ \
+	F(TASK_OUTPUT, 400, task_data, none, NOBODY) \
+	F(TASK_INPUT, 401, task_data, none, NOBODY) \
+	F(TASK_WANTS_INPUT, 402, empty, none, NOBODY) \
+	F(TASK_EXIT, 403, task_exit, none, NOBODY) \
+	F(TASK_SIGNAL, 404, run_control, none, NOBODY) \
+	/* The controller, to its policy worker */ \
+	F(POLICY_SUBMIT, 500, policy_case, policy_case, NOBODY)
+
+enum msg_type {
+#define F(name, number, body, reply, who) MSG_##name = (number),
+	MESSAGES(F)
+#undef F
+};
+
+struct message {
+	const char *name;
+	enum msg_type type;
+	schema_fn *body, *reply;
+	uint32_t who;
+};
+
+extern const struct message messages[];
+extern const size_t nmessages;
+
+/* NULL for a number that this release does not know. */
+const struct message *message_of(uint32_t type);
+/* A new record of the message's body; NULL if the bytes are not one. */
+void *message_decode(uint32_t type, const void *data, size_t len,
+		     struct err *err);
+void message_free(uint32_t type, void *body);
+
+#define EMPTY(F) F(1, BOOL, unused)
+RECORD(empty, EMPTY)
+
+#define NAME_LIST(F) F(1, STRS, names)
+RECORD(name_list, NAME_LIST)
+
+#define REFUSAL(F) \
+	F(1, I32, code) \
+	F(2, STR, message) \
+	F(3, STRS, notes) /* from the site's policy */
+RECORD(refusal, REFUSAL)
+
+#define CLUSTER_INFO(F) \
+	F(1, STR, name) \
+	F(2, STR, host) \
+	F(3, STR, version) \
+	F(4, STRS, settings) /* see conf_init_from() */ \
+	F(5, U32, pending) \
+	F(6, U32, running)
+RECORD(cluster_info, CLUSTER_INFO)
+
+#define SUBMISSION(F) \
+	F(1, U64, request) /* random: a repeat gets the first one's job */ \
+	F(2, REC(spec), spec) \
+	F(3, BYTES, script) \
+	F(4, BYTES, env) /* NAME=VALUE, each with its NUL */
+RECORD(submission, SUBMISSION)
+
+#define RECEIPT(F) \
+	F(1, U32, job) \
+	F(2, STRS, notes) \
+	F(3, BOOL, started)
+RECORD(receipt, RECEIPT)
+
+#define JOB_QUERY(F) \
+	F(1, EMBED(filter), filter) \
+	F(2, U64, from) /* the last page's `next` */ \
+	F(3, BOOL, steps) \
+	F(4, BOOL, shares) \
+	F(5, I64, since) /* these three are of history */ \
+	F(6, I64, until) \
+	F(7, BOOL, duplicates)
+RECORD(job_query, JOB_QUERY)
+
+enum { PAGE_JOBS = 1, PAGE_STEPS = 2 };
+
+#define JOB_PAGE(F) \
+	F(PAGE_JOBS, LIST(job), jobs) \
+	F(PAGE_STEPS, LIST(step), steps) \
+	F(3, U64, next) /* zero on the last page */ \
+	F(4, STR, cluster) \
+	F(5, U32, known) /* how many of the filter's refs name a job */
+RECORD(job_page, JOB_PAGE)
+
+#define NODE_PAGE(F) \
+	F(1, LIST(node), nodes) \
+	F(2, LIST(partition), partitions) \
+	F(3, STR, cluster)
+RECORD(node_page, NODE_PAGE)
+
+enum action {
+	ACT_CANCEL = 1,
+	ACT_SIGNAL,
+	ACT_HOLD,
+	ACT_USER_HOLD,
+	ACT_RELEASE,
+	NACTIONS
+};
+
+/* Which processes of a job a signal is for. */
+enum reach { REACH_STEPS, REACH_SCRIPT, REACH_ALL };
+
+#define JOB_ACTION(F) \
+	F(1, EMBED(filter), filter) \
+	F(2, U8, action) \
+	F(3, U32, signal) \
+	F(4, U8, reach)
+RECORD(job_action, JOB_ACTION)
+
+#define FAILURE(F) \
+	F(1, STR, job) \
+	F(2, I32, code) \
+	F(3, STR, message)
+RECORD(failure, FAILURE)
+
+#define OUTCOME(F) F(1, LIST(failure), failures)
+RECORD(outcome, OUTCOME)
+
+#define JOB_WAIT(F) \
+	F(1, U32, job) \
+	F(2, BOOL, for_end) /* else for its start */ \
+	F(3, BOOL, own) /* the job ends if this caller goes */
+RECORD(job_wait, JOB_WAIT)
+
+#define JOB_NEWS(F) \
+	F(1, U8, state) \
+	F(2, U32, status) \
+	F(3, STRS, vars) /* the job's SLURM_* variables, while it runs */
+RECORD(job_news, JOB_NEWS)
+
+#define JOB_RELEASE(F) \
+	F(1, U32, job) \
+	F(2, U32, status)
+RECORD(job_release, JOB_RELEASE)
+
+#define STEP_REQUEST(F) \
+	F(1, U32, job) \
+	F(2, U64, request) \
+	F(3, REC(spec), spec) \
+	F(4, REC(step_spec), how) \
+	F(5, BYTES, env)
+RECORD(step_request, STEP_REQUEST)
+
+/* Names one step of one run of a job; on a node, one shepherd. */
+#define RUN_ID(F) \
+	F(1, U32, job) \
+	F(2, U32, restarts) \
+	F(3, U32, step)
+RECORD(run_id, RUN_ID)
+
+/* A piece of the stream between srun and one shepherd: see stream.h. */
+#define SEGMENT(F) \
+	F(1, EMBED(run_id), run) \
+	F(2, U32, node) /* its index in the step */ \
+	F(3, U64, offset) \
+	F(4, U64, ack) \
+	F(5, BOOL, resend) \
+	F(6, U32, type) /* of the message in data; zero for none */ \
+	F(7, BYTES, data)
+RECORD(segment, SEGMENT)
+
+#define TASK_DATA(F) \
+	F(1, U32, rank) \
+	F(2, U8, fd) \
+	F(3, BYTES, data) /* empty at the end */
+RECORD(task_data, TASK_DATA)
+
+#define TASK_EXIT(F) \
+	F(1, U32, rank) \
+	F(2, U32, status)
+RECORD(task_exit, TASK_EXIT)
+
+#define ENROLMENT(F) \
+	F(1, STR, name) \
+	F(2, BYTES, public_key) /* the node's; in the reply, the cluster's */ \
+	F(3, BYTES, certificate)
+RECORD(enrolment, ENROLMENT)
+
+#define CREDENTIALS(F) \
+	F(1, U32, uid) \
+	F(2, U32, gid)
+RECORD(credentials, CREDENTIALS)
+
+#define REGISTRATION(F) \
+	F(1, U64, boot) \
+	F(2, I64, boot_time) \
+	F(3, I64, agent_start) \
+	F(4, EMBED(hardware), hw) \
+	F(5, LIST(run_id), runs) /* those that have not ended */ \
+	F(6, BOOL, root)
+RECORD(registration, REGISTRATION)
+
+#define LAUNCH(F) \
+	F(1, EMBED(run_id), run) \
+	F(2, U64, boot) \
+	F(3, U32, uid) \
+	F(4, U32, gid) \
+	F(5, STR, user) \
+	F(6, REC(spec), spec) /* the step's, or the batch job's */ \
+	F(7, REC(step_spec), how) /* NULL for the batch step */ \
+	F(8, STRS, vars) /* SLURM_* of the job and the step */ \
+	F(9, BYTES, env) \
+	F(10, BYTES, script) \
+	F(11, REC(share), share) \
+	F(12, U32, node) /* its index in the step */ \
+	F(13, U32, ntasks) /* on all nodes */ \
+	F(14, U32, seconds_left) /* zero for no limit */
+RECORD(launch, LAUNCH)
+
+enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };
+
+#define RUN_CONTROL(F) \
+	F(1, EMBED(run_id), run) \
+	F(2, U8, what) \
+	F(3, U32, signal) \
+	F(4, BOOL, children) /* signal the tasks' descendants too */ \
+	F(5, U8, state) /* why it is stopped */ \
+	F(6, U32, seconds_left) \
+	F(7, BOOL, abandoned) /* nobody will read its output */
+RECORD(run_control, RUN_CONTROL)
+
+#define RUN_RESULT(F) \
+	F(1, EMBED(run_id), run) \
+	F(2, U32, status) \
+	F(3, U8, state) /* if something other than its tasks ended it */ \
+	F(4, STR, note) \
+	F(5, EMBED(usage), usage)
+RECORD(run_result, RUN_RESULT)
+
+/* A submission on its way to the site's policy, and back. */
+#define POLICY_CASE(F) \
+	F(1, REC(submission), submission) \
+	F(2, U32, uid) \
+	F(3, U32, gid) \
+	F(4, STR, user) \
+	F(5, STR, cluster) \
+	F(6, LIST(partition), partitions) \
+	F(7, I32, code) /* the verdict: zero accepts */ \
+	F(8, STRS, notes) /* for the user */ \
+	F(9, STRS, log)
+RECORD(policy_case, POLICY_CASE)

@@ -1,0 +1,183 @@
+#include "core/model/site.h"
+
+#include "core/text/hostlist.h"
+
+SCHEMA(node_set, NODE_SET)
+
+struct site *site_new(void)
+{
+	struct site *site = NEW(struct site);
+
+	conf_init(&site->conf);
+	return site;
+}
+
+static void free_weights(struct site *site)
+{
+	EACH (struct bitmap, nodes, &site->weights) {
+		bitmap_free(nodes);
+		free(nodes);
+	}
+	vec_free(&site->weights);
+}
+
+void site_free(struct site *site)
+{
+	if (!site)
+		return;
+	EACH (struct node, node, &site->nodes)
+		node_free(node);
+	EACH (struct partition, partition, &site->partitions)
+		partition_free(partition);
+	vec_free(&site->nodes);
+	vec_free(&site->partitions);
+	map_free(&site->node_names, NULL);
+	wire_free_all(node_set_schema, &site->node_sets);
+	free_weights(site);
+	strs_free(&site->warnings);
+	conf_free(&site->conf);
+	free(site);
+}
+
+struct node *site_node(const struct site *site, const char *name)
+{
+	return name ? map_get(&site->node_names, STR_KEY(name)) : NULL;
+}
+
+struct partition *site_partition(const struct site *site, const char *name)
+{
+	EACH (struct partition, partition, &site->partitions)
+		if (str_eq(partition->name, name))
+			return partition;
+	return NULL;
+}
+
+struct partition *site_default_partition(const struct site *site)
+{
+	EACH (struct partition, partition, &site->partitions)
+		if (partition->is_default)
+			return partition;
+	return NULL;
+}
+
+int site_add_node(struct site *site, struct node *node, struct err *err)
+{
+	if (node_name_check(node->name, err) < 0)
+		return -1;
+	if (site_node(site, node->name))
+		return err_set(err, "node %s is defined twice", node->name);
+	if (site->nodes.n >= SITE_NODES_MAX)
+		return err_set(err, "the limit is %d nodes", SITE_NODES_MAX);
+	node->index = site->nodes.n;
+	vec_add(&site->nodes, node);
+	map_put(&site->node_names, STR_KEY(node->name), node);
+	return 0;
+}
+
+static int select_list(const struct site *site, const char *list, bool sets,
+		       struct bitmap *nodes, struct err *err);
+
+static int select_name(const struct site *site, const char *name, bool sets,
+		       struct bitmap *nodes, struct err *err)
+{
+	const struct node *named = site_node(site, name);
+	const struct node_set *set = NULL;
+
+	if (named) {
+		bit_set(nodes, named->index);
+		return 0;
+	}
+	EACH (const struct node_set, candidate, &site->node_sets)
+		if (sets && str_eq(candidate->name, name))
+			set = candidate;
+	if (!set && !str_ieq(name, "ALL"))
+		return err_code(err, E_INVALID_NODE_NAME, "there is no node %s",
+				name);
+	EACH (const struct node, node, &site->nodes)
+		if (!set || list_has(node->features, set->feature))
+			bit_set(nodes, node->index);
+	return set ? select_list(site, set->nodes, false, nodes, err) : 0;
+}
+
+static int select_list(const struct site *site, const char *list, bool sets,
+		       struct bitmap *nodes, struct err *err)
+{
+	struct strs names = { 0 };
+	int rc = hostlist_expand(list ?: "", &names, err);
+
+	for (uint32_t i = 0; rc == 0 && i < names.n; i++)
+		rc = select_name(site, names.v[i], sets, nodes, err);
+	strs_free(&names);
+	return rc;
+}
+
+int site_select(const struct site *site, const char *list, struct bitmap *nodes,
+		struct err *err)
+{
+	return select_list(site, list, true, nodes, err);
+}
+
+char *site_fold(const struct site *site, const struct bitmap *nodes)
+{
+	struct strs names = { 0 };
+	char *folded;
+
+	BIT_EACH (i, nodes)
+		strs_add(&names, ((const struct node *)site->nodes.v[i])->name);
+	hostlist_sort(&names);
+	folded = hostlist_fold(&names);
+	strs_free(&names);
+	return folded;
+}
+
+static int resolve_partition(const struct site *site, struct partition *p,
+			     struct err *err)
+{
+	bitmap_free(&p->members);
+	if (site_select(site, p->nodes, &p->members, err) < 0)
+		return err_wrap(err, "partition %s", p->name);
+	free(p->node_list);
+	p->node_list = site_fold(site, &p->members);
+	p->total_nodes = p->total_cpus = p->total_mem = 0;
+	BIT_EACH (i, &p->members) {
+		const struct node *node = site->nodes.v[i];
+
+		p->total_nodes++;
+		p->total_cpus += node->hw.cpus;
+		p->total_mem += node->hw.mem;
+	}
+	return 0;
+}
+
+static int by_weight(const void *a, const void *b, void *arg UNUSED)
+{
+	return CMP(((const struct node *)a)->weight,
+		   ((const struct node *)b)->weight);
+}
+
+static void group_by_weight(struct site *site)
+{
+	const struct node *previous = NULL;
+	struct vec sorted = { 0 };
+
+	free_weights(site);
+	EACH (struct node, node, &site->nodes)
+		vec_add(&sorted, node);
+	vec_sort(&sorted, by_weight, NULL);
+	EACH (const struct node, node, &sorted) {
+		if (!previous || previous->weight != node->weight)
+			vec_add(&site->weights, NEW(struct bitmap));
+		bit_set(site->weights.v[site->weights.n - 1], node->index);
+		previous = node;
+	}
+	vec_free(&sorted);
+}
+
+int site_resolve(struct site *site, struct err *err)
+{
+	group_by_weight(site);
+	EACH (struct partition, partition, &site->partitions)
+		if (resolve_partition(site, partition, err) < 0)
+			return -1;
+	return 0;
+}

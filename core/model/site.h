@@ -1,0 +1,47 @@
+/* core/model/site.h - all that a slurm.conf describes: settings, nodes and
+ * partitions.
+ */
+#pragma once
+
+#include "core/base/map.h"
+#include "core/model/conf.h"
+#include "core/model/node.h"
+#include "core/text/conffile.h"
+
+enum { SITE_NODES_MAX = 1 << 18 };
+
+/* A NodeSet line. */
+#define NODE_SET(F) \
+	F(1, STR, name) \
+	F(2, STR, nodes) \
+	F(3, STR, feature)
+RECORD(node_set, NODE_SET)
+
+struct site {
+	struct conf conf;
+	struct vec nodes; /* by index */
+	struct map node_names;
+	struct vec node_sets;
+	struct vec partitions;
+	struct vec
+		weights; /* a bitmap of nodes for each weight, lightest first */
+	struct strs warnings; /* each with its file and line */
+};
+
+/* NULL if any line is wrong. */
+struct site *site_read(const char *path, conf_read_fn *read, struct err *err);
+struct site *site_new(void);
+void site_free(struct site *site);
+
+struct node *site_node(const struct site *site, const char *name);
+struct partition *site_partition(const struct site *site, const char *name);
+struct partition *site_default_partition(const struct site *site);
+/* Takes over the node, unless it fails. */
+int site_add_node(struct site *site, struct node *node, struct err *err);
+/* Adds the nodes that a list of hosts, node sets or ALL names. */
+int site_select(const struct site *site, const char *list, struct bitmap *nodes,
+		struct err *err);
+NONNULL char *site_fold(const struct site *site, const struct bitmap *nodes);
+/* Works out partitions' members and totals and the order by weight, after any
+ * change to nodes or partitions. */
+int site_resolve(struct site *site, struct err *err);

@@ -1,0 +1,102 @@
+/* core/model/spec.h - what a user asks for, of a job or of a step.
+ *
+ * Zero means "not given" throughout. An option takes a member here, a row in
+ * options.c, and the code that acts on it.
+ */
+#pragma once
+
+#include "core/base/wire.h"
+
+enum {
+	SCRIPT_MAX = 4 << 20,
+	ENV_MAX = 4 << 20,
+	SPEC_MAX = 2 << 20, /* all options and arguments together */
+	TASKS_MAX = 1 << 20,
+};
+
+/* --mem=0 and its kin: all that the node has. */
+#define MEM_ALL (UINT64_C(1) << 62)
+
+enum job_kind { JOB_BATCH, JOB_SALLOC, JOB_SRUN };
+enum open_mode { OPEN_DEFAULT, OPEN_TRUNCATE, OPEN_APPEND };
+enum exclusive { EXCLUSIVE_NO, EXCLUSIVE_NODE, EXCLUSIVE_USER };
+
+#define NODE_COUNT(F) \
+	F(1, U32, min) \
+	F(2, U32, max) \
+	F(3, U32S, choices) /* ranges: the only counts allowed */
+RECORD(node_count, NODE_COUNT)
+
+/* --signal */
+#define WARNING(F) \
+	F(1, U32, signal) \
+	F(2, U32, seconds) \
+	F(3, BOOL, batch_only)
+RECORD(warning, WARNING)
+
+#define SPEC(F) \
+	F(1, U8, kind) \
+	F(2, BOOL, hold) \
+	F(3, U8, requeue) /* enum answer */ \
+	F(4, U8, kill_on_invalid_dep) /* enum answer */ \
+	F(5, U8, open_mode) \
+	F(6, U8, exclusive) \
+	F(7, BOOL, overcommit) \
+	F(8, BOOL, no_shell) /* the allocation outlives its salloc */ \
+	F(9, STR, name) \
+	F(10, STR, partition) /* may be a list */ \
+	F(11, STR, account) \
+	F(12, STR, qos) \
+	F(13, STR, reservation) \
+	F(14, STR, wckey) \
+	F(15, STR, comment) \
+	F(16, STR, admin_comment) \
+	F(17, STR, dependency) \
+	F(18, STR, array) \
+	F(19, I64, begin) \
+	F(20, I64, deadline) \
+	F(21, U32, time_limit) /* minutes, or INFINITE */ \
+	F(22, U32, time_min) \
+	F(23, I32, nice) \
+	F(24, U32, priority) /* set by an administrator */ \
+	F(25, EMBED(node_count), nodes) \
+	F(26, U32, ntasks) \
+	F(27, U32, ntasks_per_node) \
+	F(28, U32, cpus_per_task) \
+	F(29, U32, min_cpus) /* on each node */ \
+	F(30, U64, mem_per_node) /* megabytes, or MEM_ALL */ \
+	F(31, U64, mem_per_cpu) \
+	F(32, STR, nodelist) \
+	F(33, STR, exclude) \
+	F(34, STR, constraint) \
+	F(35, STR, licenses) \
+	F(36, STR, tres_per_job) /* these three as in gres/gpu:a100:2 */ \
+	F(37, STR, tres_per_node) \
+	F(38, STR, tres_per_task) \
+	F(39, STRS, argv) /* of a script, its path comes first */ \
+	F(40, STR, work_dir) \
+	F(41, STR, submit_dir) \
+	F(42, STR, submit_host) \
+	F(43, STR, std_in) \
+	F(44, STR, std_out) \
+	F(45, STR, std_err) \
+	F(46, STR, export) \
+	F(47, U32, umask) \
+	F(48, U32, mail_type) \
+	F(49, STR, mail_user) \
+	F(50, EMBED(warning), warning)
+RECORD(spec, SPEC)
+
+/* What only a step has. */
+#define STEP_SPEC(F) \
+	F(1, BOOL, label) \
+	F(2, BOOL, exact) \
+	F(3, BOOL, overlap) \
+	F(4, BOOL, ends_job) /* srun made the job for this step */
+RECORD(step_spec, STEP_SPEC)
+
+/* Refuses values that no command sends, and ones past a stated limit. */
+int spec_check(const struct spec *spec, struct err *err);
+/* The least nodes and tasks that it implies; never zero. */
+uint32_t spec_min_nodes(const struct spec *spec);
+uint32_t spec_min_tasks(const struct spec *spec);

@@ -1,0 +1,14 @@
+/* core/model/timer.h - a deadline that a job or node carries. The cluster
+ * keeps the armed ones in a heap.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct cluster;
+
+struct timer {
+	int64_t at;
+	void (*fire)(struct cluster *c, struct timer *timer);
+	uint32_t place;
+};

@@ -1,0 +1,200 @@
+#include "core/text/opts.h"
+
+#include "core/text/words.h"
+
+enum { HELP_COLUMN = 32 };
+
+static bool offered(const struct opts *o, const struct opt *opt)
+{
+	return !opt->cmds || opt->cmds & o->cmd;
+}
+
+static enum takes takes(const struct opt *opt)
+{
+	return opt->type ? opt->type->takes : TAKES_NOTHING;
+}
+
+static int set(struct opts *o, const struct opt *opt, const char *text,
+	       struct err *err)
+{
+	if (!text && takes(opt) == TAKES_VALUE)
+		return err_set(err, "option '--%s' requires an argument",
+			       opt->name);
+	if (o->seen)
+		o->seen(opt, text, o->arg);
+	if (opt->type &&
+	    opt->type->parse(opt->type, (char *)o->target + opt->offset, text,
+			     err) < 0)
+		return err_wrap(err, "Invalid --%s specification", opt->name);
+	return 0;
+}
+
+static const struct opt *find_long(const struct opts *o, const char *name,
+				   struct err *err)
+{
+	const struct opt *found = NULL, *rival = NULL;
+	struct speller speller = { .typed = name };
+
+	for (const struct opt *opt = o->table; opt->name; opt++) {
+		if (!offered(o, opt) || !str_after(opt->name, name))
+			continue;
+		if (str_eq(opt->name, name))
+			return opt;
+		if (!found)
+			found = opt;
+		else if (found->offset != opt->offset ||
+			 found->type != opt->type)
+			rival = opt;
+	}
+	if (found && !rival)
+		return found;
+	if (rival) {
+		err_set(err,
+			"option '--%s' is ambiguous: it could be --%s or --%s",
+			name, found->name, rival->name);
+		return NULL;
+	}
+	for (const struct opt *opt = o->table; opt->name; opt++)
+		if (offered(o, opt))
+			speller_try(&speller, opt->name);
+	err_set(err, "unrecognized option '--%s'", name);
+	speller_suggest(&speller, "--", err);
+	return NULL;
+}
+
+/* These return how many further words they used, or -1. */
+
+static int read_long(struct opts *o, const char *word, const char *next,
+		     struct err *err)
+{
+	const char *equals = strchrnul(word, '=');
+	char *name = xstrndup(word, equals - word);
+	const struct opt *opt = find_long(o, name, err);
+	bool help = list_has("help,usage", name),
+	     version = str_eq(name, "version");
+
+	free(name);
+	if (help || version) {
+		o->help |= help;
+		o->version |= version;
+		return 0;
+	}
+	if (!opt)
+		return -1;
+	if (*equals && takes(opt) == TAKES_NOTHING)
+		return err_set(err, "option '--%s' doesn't allow an argument",
+			       opt->name);
+	if (*equals || takes(opt) != TAKES_VALUE)
+		return set(o, opt, *equals ? equals + 1 : NULL, err);
+	return set(o, opt, next, err) < 0 ? -1 : 1;
+}
+
+static int read_letters(struct opts *o, const char *p, const char *next,
+			struct err *err)
+{
+	for (; *p; p++) {
+		const struct opt *opt = o->table;
+
+		while (opt->name && (opt->letter != *p || !offered(o, opt)))
+			opt++;
+		if (!opt->name && (*p == 'h' || *p == 'V')) {
+			*(*p == 'h' ? &o->help : &o->version) = true;
+			continue;
+		}
+		if (!opt->name)
+			return err_set(err, "invalid option -- '%c'", *p);
+		if (takes(opt) != TAKES_NOTHING && p[1])
+			return set(o, opt, p + 1, err);
+		if (takes(opt) == TAKES_VALUE)
+			return set(o, opt, next, err) < 0 ? -1 : 1;
+		if (set(o, opt, NULL, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int opts_parse(struct opts *o, char *const *words, struct err *err)
+{
+	for (; words && *words; words++) {
+		const char *word = *words;
+		bool operand = word[0] != '-' || !word[1];
+		int used = 0;
+
+		if (str_eq(word, "--") || (operand && o->stop_at_operand)) {
+			strs_extend(&o->operands, words + !operand);
+			break;
+		}
+		if (operand)
+			strs_add(&o->operands, word);
+		else if (word[1] == '-')
+			used = read_long(o, word + 2, words[1], err);
+		else
+			used = read_letters(o, word + 1, words[1], err);
+		if (used < 0)
+			return -1;
+		words += used;
+	}
+	return 0;
+}
+
+static int read_variable(struct opts *o, const char *name, const char *text,
+			 struct err *err)
+{
+	for (const struct opt *opt = o->table; opt->name; opt++) {
+		if (!offered(o, opt) || !list_has(opt->env, name))
+			continue;
+		if (takes(opt) == TAKES_NOTHING)
+			return list_has("0,no", text) ? 0
+						      : set(o, opt, NULL, err);
+		if (*text || takes(opt) == TAKES_OPTIONAL)
+			return set(o, opt, *text ? text : NULL, err);
+	}
+	return 0;
+}
+
+int opts_from_env(struct opts *o, const char *prefix, char *const *env,
+		  struct err *err)
+{
+	for (; *env; env++) {
+		const char *rest = str_after(*env, prefix);
+		const char *equals = rest ? strchr(rest, '=') : NULL;
+		char *name;
+		int rc;
+
+		if (!equals)
+			continue;
+		name = xstrndup(rest, equals - rest);
+		rc = read_variable(o, name, equals + 1, err);
+		if (rc < 0)
+			err_wrap(err, "%s%s in the environment", prefix, name);
+		free(name);
+		if (rc < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void opts_help(const struct opts *o, struct buf *out)
+{
+	for (const struct opt *opt = o->table; opt->name; opt++) {
+		size_t start = out->len;
+
+		if (!offered(o, opt) || !opt->help)
+			continue;
+		if (opt->letter)
+			buf_printf(out, "  -%c, --%s", opt->letter, opt->name);
+		else
+			buf_printf(out, "      --%s", opt->name);
+		if (opt->value)
+			buf_printf(out,
+				   takes(opt) == TAKES_OPTIONAL ? "[=%s]"
+								: "=%s",
+				   opt->value);
+		if (out->len - start >= HELP_COLUMN) {
+			buf_addc(out, '\n');
+			start = out->len;
+		}
+		buf_fill(out, ' ', HELP_COLUMN - (out->len - start));
+		buf_printf(out, "%s\n", opt->help);
+	}
+}

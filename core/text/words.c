@@ -1,0 +1,107 @@
+#include "core/text/words.h"
+
+#include <ctype.h>
+
+enum { SPELL_MAX = 63 };
+
+/* Reads one word at *p; returns the quote that is left open, or 0. */
+static char scan_word(const char **p, struct buf *word)
+{
+	char quote = 0;
+
+	for (; **p && (quote || (!isspace((unsigned char)**p) && **p != '#'));
+	     ++*p) {
+		if (**p == quote) {
+			quote = 0;
+		} else if (!quote && (**p == '"' || **p == '\'')) {
+			quote = **p;
+		} else {
+			if (**p == '\\' && (*p)[1] &&
+			    (!quote || (*p)[1] == quote))
+				++*p;
+			buf_addc(word, **p);
+		}
+	}
+	return quote;
+}
+
+int words_split(const char *line, struct strs *words, struct err *err)
+{
+	for (const char *p = line;;) {
+		struct buf word = { 0 };
+		char quote;
+
+		while (isspace((unsigned char)*p))
+			p++;
+		if (!*p || *p == '#')
+			return 0;
+		quote = scan_word(&p, &word);
+		strs_give(words, buf_take(&word));
+		if (quote)
+			return err_set(err, "a %c is not closed", quote);
+	}
+}
+
+/* Levenshtein's, without regard to case; b is at most SPELL_MAX long. */
+static size_t distance(const char *a, const char *b)
+{
+	size_t n = strlen(b), row[SPELL_MAX + 1];
+
+	for (size_t j = 0; j <= n; j++)
+		row[j] = j;
+	for (; *a; a++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 1; j <= n; j++) {
+			size_t changed =
+				diagonal + (tolower((unsigned char)*a) !=
+					    tolower((unsigned char)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = MIN(changed, MIN(row[j], row[j - 1]) + 1);
+		}
+	}
+	return row[n];
+}
+
+void speller_try(struct speller *s, const char *known)
+{
+	size_t d;
+
+	if (!known || strlen(s->typed) > SPELL_MAX)
+		return;
+	d = distance(known, s->typed);
+	if (d <= 1 + strlen(s->typed) / 3 && (!s->best || d < s->distance)) {
+		s->best = known;
+		s->distance = d;
+	}
+}
+
+int speller_suggest(const struct speller *s, const char *prefix,
+		    struct err *err)
+{
+	struct err plain = *err;
+
+	if (s->best)
+		err_code(err, plain.code, "%s; did you mean %s%s?", plain.msg,
+			 prefix, s->best);
+	return -1;
+}
+
+void print_safe(struct buf *out, const char *text)
+{
+	for (const unsigned char *p = (const unsigned char *)text; *p;) {
+		size_t n = 0;
+
+		/* 0xc2 0x80-0x9f are the C1 controls in UTF-8. */
+		while (p[n] >= ' ' && p[n] != 0x7f &&
+		       !(p[n] == 0xc2 && p[n + 1] >= 0x80 && p[n + 1] < 0xa0))
+			n++;
+		buf_add(out, p, n);
+		p += n;
+		if (*p) {
+			buf_addc(out, '?');
+			p += *p == 0xc2 ? 2 : 1;
+		}
+	}
+}

@@ -1,0 +1,24 @@
+/* core/text/words.h - text as people write it, and as it is safe to show. */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/err.h"
+#include "core/base/vec.h"
+
+/* Splits one line at blanks. Quotes group and are removed, a backslash guards
+ * the next character, and an unquoted # starts a comment. */
+int words_split(const char *line, struct strs *words, struct err *err);
+
+/* Finds the known name that a mistyped one most resembles. */
+struct speller {
+	const char *typed, *best;
+	size_t distance;
+};
+
+void speller_try(struct speller *s, const char *known);
+/* Appends "; did you mean PREFIXname?" to the error if a name was near. */
+int speller_suggest(const struct speller *s, const char *prefix,
+		    struct err *err);
+
+/* Appends text with "?" for each character that a terminal would obey. */
+void print_safe(struct buf *out, const char *text);
