@@ -1,0 +1,36 @@
+/* net/conn.h - a framed connection on an event loop, plain or a session.
+ *
+ * What is sent in one turn of the loop goes out in one write. A callback may
+ * free the connection. After closed() the owner must free it.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+#include "net/frame.h"
+#include "net/keys.h"
+
+struct conn;
+
+struct conn_handlers {
+	void (*frame)(void *arg, const struct frame *f);
+	/* `why` is NULL if the other end simply hung up. */
+	void (*closed)(void *arg, const char *why);
+	/* A session has been established; may be NULL. */
+	void (*ready)(void *arg, const struct certificate *peer);
+};
+
+/* Takes over the socket. */
+struct conn *conn_new(struct event_base *base, int fd,
+		      const struct conn_handlers *handlers, void *arg);
+/* Makes a new connection a session. Send nothing until it is ready. */
+void conn_secure(struct conn *c, const struct keyring *keys, bool dialled);
+void conn_send_frame(struct conn *c, const struct frame *f);
+void conn_send(struct conn *c, enum msg_type type, uint32_t channel,
+	       const void *body);
+/* Writes what the socket takes now, without waiting for the loop. */
+void conn_flush(struct conn *c);
+size_t conn_backlog(const struct conn *c); /* bytes not yet written */
+/* While paused it delivers no frames. */
+void conn_pause(struct conn *c, bool paused);
+void conn_free(struct conn *c); /* accepts NULL */

@@ -1,0 +1,69 @@
+/* The tables, as the steps that lead to them.
+ *
+ * PRAGMA user_version counts the steps that a file has had. A step that has
+ * been released never changes: add one. A new member of a record, or a new
+ * kind of entry, needs none, since bodies are tagged (core/base/wire.h).
+ */
+#include "store/db.h"
+
+static const char *const migrations[] = {
+	/* 1 */
+	"CREATE TABLE jobs ("
+	"  serial INTEGER PRIMARY KEY,"
+	"  id INTEGER NOT NULL,"
+	"  array_id INTEGER NOT NULL,"
+	"  uid INTEGER NOT NULL,"
+	"  submit INTEGER NOT NULL,"
+	"  done INTEGER NOT NULL,"
+	"  body BLOB NOT NULL);"
+	"CREATE INDEX jobs_by_id ON jobs (id);"
+	"CREATE INDEX jobs_by_array ON jobs (array_id) WHERE array_id != 0;"
+	"CREATE INDEX jobs_by_done ON jobs (done);"
+	"CREATE TABLE steps ("
+	"  serial INTEGER NOT NULL,"
+	"  id INTEGER NOT NULL,"
+	"  ended INTEGER NOT NULL,"
+	"  body BLOB NOT NULL,"
+	"  PRIMARY KEY (serial, id)) WITHOUT ROWID;"
+	"CREATE TABLE entries ("
+	"  kind TEXT NOT NULL,"
+	"  key TEXT NOT NULL,"
+	"  body BLOB NOT NULL,"
+	"  PRIMARY KEY (kind, key)) WITHOUT ROWID;"
+	"CREATE TABLE blobs (hash BLOB PRIMARY KEY, body BLOB NOT NULL);"
+	"CREATE TABLE last_batch (number INTEGER NOT NULL);"
+	"INSERT INTO last_batch VALUES (0);",
+};
+
+static int migrate_to(struct db *db, size_t version, struct err *err)
+{
+	char *sql = xasprintf("BEGIN; %s PRAGMA user_version = %zu; COMMIT",
+			      migrations[version - 1], version);
+	int rc = sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK
+			 ? 0
+			 : db_fail(db, err);
+
+	free(sql);
+	return rc;
+}
+
+int schema_migrate(struct db *db, struct err *err)
+{
+	sqlite3_stmt *query = db_query(db, err, "PRAGMA user_version", "");
+	size_t version;
+
+	if (db_next(db, query, err) <= 0)
+		return -1;
+	version = sqlite3_column_int(query, 0);
+	sqlite3_reset(query);
+	if (version > LEN(migrations))
+		return err_set(
+			err,
+			"%s has format %zu, and this release knows up to %zu; use a newer sluice",
+			sqlite3_db_filename(db->handle, "main"), version,
+			LEN(migrations));
+	while (version < LEN(migrations))
+		if (migrate_to(db, ++version, err) < 0)
+			return -1;
+	return 0;
+}
