@@ -1,0 +1,85 @@
+# make            builds ./sluice
+# make demo       starts a four-node cluster here and runs a job on it
+# make test       runs the tests; SUITES="first unit" picks some
+# make lint       format, clang-tidy, shellcheck, luacheck and the layer check
+# make sanitize   the unit tests and a few suites under ASan and UBSan
+
+BUILD ?= build
+PROGRAM ?= sluice
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+JOBS := $(shell nproc)
+
+LIBRARIES := sqlite3 libsodium hwloc libevent_core lua5.4
+OUR_CPPFLAGS = -I. -D_GNU_SOURCE $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
+	-Wno-missing-field-initializers -fno-strict-aliasing -fstack-protector-strong $(WERROR)
+
+# A library's archive where the distribution ships one, else the shared library.
+static = $(or $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),\
+	$(info lib$(1).a is not installed: linking the shared library)-l$(1))
+LIBS = $(foreach name,sqlite3 sodium hwloc event_core lua5.4,$(call static,$(name))) -lm -ldl -lpthread
+OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
+
+SOURCES := $(sort $(shell find core net store lua exec $(wildcard web) -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
+
+TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy)
+
+.PHONY: all packages demo test units lint format sanitize clean
+.SECONDARY:
+
+all: packages
+	@$(MAKE) --no-print-directory -j$(JOBS) $(PROGRAM)
+
+packages:
+	@test/packages build
+
+$(PROGRAM): $(BUILD)/main.o $(OBJECTS)
+	@echo "link $@"
+	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c
+	@echo "cc $<"
+	@mkdir -p $(@D)
+	@$(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libsluice.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcT $@ $^
+
+$(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libsluice.a
+	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+units: $(PROGRAM) $(UNITS)
+
+demo: all
+	@docs/demo
+
+test:
+	@test/packages build test
+	@$(MAKE) --no-print-directory -j$(JOBS) units
+	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/run $(SUITES)
+
+sanitize:
+	@$(MAKE) --no-print-directory test BUILD=build/sanitize PROGRAM=build/sanitize/sluice \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' \
+		SUITES='$(or $(SUITES),unit first crash)'
+
+lint:
+	@test/packages build test lint
+	@test/lint
+	@$(MAKE) --no-print-directory -k -j$(JOBS) $(TIDIED)
+	@echo "lint: clean"
+
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	@clang-tidy --quiet $*.c -- $(OUR_CPPFLAGS) $(OUR_CFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+format:
+	@git ls-files -co --exclude-standard '*.[ch]' ':!test/compat' | xargs clang-format -i
+
+clean:
+	rm -rf build sluice
+
+-include $(OBJECTS:.o=.d) $(UNITS:=.d) $(BUILD)/main.d

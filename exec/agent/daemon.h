@@ -1,0 +1,44 @@
+/* exec/agent/daemon.h - the host of a node's state machine. */
+#pragma once
+
+#include "core/cluster/agent.h"
+#include "exec/task/spawner.h"
+#include "net/conn.h"
+
+struct daemon {
+	struct node_context node;
+	char *folder; /* this node's, within the home */
+	struct event_base *base;
+	struct agent agent;
+	struct keyring keys;
+	int spawner;
+
+	struct conn *uplink;
+	struct event *redial;
+	int pause_ms;
+	bool complained; /* of this outage */
+
+	struct map shepherds; /* by run */
+	struct idmap commands; /* by channel */
+	uint32_t last_channel;
+};
+
+/* uplink.c: the session with the controller */
+void uplink_init(struct daemon *d);
+void uplink_dial(struct daemon *d); /* now, unless there is a connection */
+void uplink_send(void *d, enum msg_type type, const void *body);
+void uplink_free(struct daemon *d);
+
+/* relay.c: this host's commands */
+void relay_accept(void *d, int fd);
+void relay_deliver(struct daemon *d, const struct frame *f);
+void relay_close_all(struct daemon *d);
+
+/* runs.c: claims and shepherds */
+int runs_start(void *d, const struct launch *launch, struct err *err);
+void runs_control(void *d, const struct run_control *control);
+void runs_unclaim(void *d, const struct run_id *run);
+void runs_forward(struct daemon *d, const struct segment *segment);
+/* Names this boot, and finds what an earlier agent left. */
+int runs_recover(struct daemon *d, struct err *err);
+void runs_free(struct daemon *d);

@@ -1,0 +1,59 @@
+#include "exec/agent/hardware.h"
+
+#include <hwloc.h>
+#include <unistd.h>
+
+static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
+{
+	return MAX(hwloc_get_nbobjs_by_type(topology, type), 1);
+}
+
+int hardware_detect(struct hardware *hw, struct err *err)
+{
+	hwloc_topology_t topology;
+	uint32_t cores;
+
+	/* Its plugins would load a second hwloc beside the one linked in. */
+	setenv("HWLOC_PLUGINS_PATH", "", 1);
+	if (hwloc_topology_init(&topology) < 0)
+		return err_set(err, "hwloc cannot start: %m");
+	if (hwloc_topology_load(topology) < 0) {
+		err_set(err, "hwloc cannot read this machine's topology: %m");
+		hwloc_topology_destroy(topology);
+		return -1;
+	}
+	cores = count(topology, HWLOC_OBJ_CORE);
+	*hw = (struct hardware){
+		.cpus = count(topology, HWLOC_OBJ_PU),
+		.boards = 1,
+		.sockets = count(topology, HWLOC_OBJ_PACKAGE),
+		.mem = hwloc_get_root_obj(topology)->total_memory >> 20,
+	};
+	hwloc_topology_destroy(topology);
+	/* Unlike cores, or a part of the machine, make no grid: count threads.
+	 */
+	if (hw->cpus % cores)
+		cores = hw->cpus;
+	if (cores % hw->sockets)
+		hw->sockets = 1;
+	hw->cores = cores / hw->sockets;
+	hw->threads = hw->cpus / cores;
+	return 0;
+}
+
+void hardware_print(struct buf *out, const struct hardware *hw)
+{
+	buf_printf(
+		out,
+		"CPUs=%u Boards=%u SocketsPerBoard=%u CoresPerSocket=%u ThreadsPerCore=%u RealMemory=%ju",
+		hw->cpus, hw->boards, hw->sockets / hw->boards, hw->cores,
+		hw->threads, (uintmax_t)hw->mem);
+}
+
+char *short_hostname(void)
+{
+	char name[256] = "";
+
+	gethostname(name, sizeof name - 1);
+	return xstrndup(name, strcspn(name, "."));
+}

@@ -1,0 +1,10 @@
+/* exec/agent/hardware.h - what this machine has. */
+#pragma once
+
+#include "core/model/node.h"
+
+int hardware_detect(struct hardware *hw, struct err *err);
+/* CPUs=8 Boards=1 ..., as on a NodeName line. */
+void hardware_print(struct buf *out, const struct hardware *hw);
+/* The host's name up to its first dot. */
+NONNULL char *short_hostname(void);

@@ -1,0 +1,83 @@
+/* Commands on this host reach the controller through the agent, which vouches
+ * for who the kernel says they are. With no controller it hangs up on them,
+ * and they try again.
+ */
+#include <unistd.h>
+
+#include "exec/agent/daemon.h"
+#include "net/socket.h"
+
+enum { BACKLOG_MAX = 4 * MESSAGE_MAX };
+
+struct command {
+	struct daemon *daemon;
+	struct conn *conn;
+	uint32_t channel;
+};
+
+static void command_free(struct command *command)
+{
+	idmap_del(&command->daemon->commands, command->channel);
+	conn_free(command->conn);
+	free(command);
+}
+
+static void on_closed(void *arg, const char *why UNUSED)
+{
+	struct command *command = arg;
+
+	conn_send(command->daemon->uplink, MSG_RELAY_CLOSE, command->channel,
+		  NULL);
+	command_free(command);
+}
+
+static void on_frame(void *arg, const struct frame *f)
+{
+	struct command *command = arg;
+
+	/* The first two are the agent's own words, and name the user. */
+	if (f->type == MSG_RELAY_OPEN || f->type == MSG_RELAY_CLOSE ||
+	    f->len > MESSAGE_MAX || conn_backlog(command->conn) > BACKLOG_MAX)
+		on_closed(command, NULL);
+	else
+		conn_send_frame(command->daemon->uplink,
+				&(struct frame){ f->type, command->channel,
+						 f->data, f->len });
+}
+
+void relay_accept(void *arg, int fd)
+{
+	static const struct conn_handlers handlers = { on_frame, on_closed };
+	struct daemon *d = arg;
+	struct command *command;
+	struct credentials who;
+
+	if (!d->agent.connected || unix_peer(fd, &who) < 0) {
+		close(fd);
+		return;
+	}
+	do
+		d->last_channel++;
+	while (!d->last_channel || idmap_get(&d->commands, d->last_channel));
+	command = NEW(struct command);
+	*command =
+		(struct command){ d, conn_new(d->base, fd, &handlers, command),
+				  d->last_channel };
+	idmap_put(&d->commands, command->channel, command);
+	conn_send(d->uplink, MSG_RELAY_OPEN, command->channel, &who);
+}
+
+void relay_deliver(struct daemon *d, const struct frame *f)
+{
+	struct command *command = idmap_get(&d->commands, f->channel);
+
+	if (command)
+		conn_send_frame(command->conn,
+				&(struct frame){ f->type, 0, f->data, f->len });
+}
+
+void relay_close_all(struct daemon *d)
+{
+	IDMAP_EACH (struct command, command, &d->commands)
+		command_free(command);
+}

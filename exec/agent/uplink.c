@@ -1,0 +1,128 @@
+/* The agent dials the controller and keeps the connection, so it works from
+ * behind NAT.
+ */
+#include "core/os/file.h"
+#include "core/os/log.h"
+#include "exec/agent/daemon.h"
+#include "exec/home.h"
+#include "net/socket.h"
+
+enum { PAUSE_LEAST_MS = 20, PAUSE_MOST_MS = 2000 };
+
+static void hang_up(struct daemon *d)
+{
+	relay_close_all(d);
+	agent_disconnected(&d->agent);
+	conn_free(d->uplink);
+	d->uplink = NULL;
+}
+
+static void on_closed(void *arg, const char *why)
+{
+	struct daemon *d = arg;
+	/* Spread out, so that a large cluster does not come back all at once.
+	 */
+	int ms = d->pause_ms / 2 + (int)(random_u64() % (d->pause_ms / 2));
+
+	if (!d->complained)
+		log_warning("no connection to the controller: %s",
+			    why ?: "it hung up");
+	d->complained = true;
+	hang_up(d);
+	event_add(d->redial, &(struct timeval){ ms / 1000, ms % 1000 * 1000L });
+	d->pause_ms = MIN(2 * d->pause_ms, PAUSE_MOST_MS);
+}
+
+static void welcomed(struct daemon *d, const struct cluster_info *info)
+{
+	struct err err;
+
+	conf_free(&d->node.conf);
+	conf_init_from(&d->node.conf, &info->settings);
+	log_set_level(log_level_named(d->node.conf.agent_debug));
+	if (spawner_configure(d->spawner, info, &err) < 0)
+		log_error("%s", err.msg);
+	if (d->complained)
+		log_info("connected to the controller");
+	d->complained = false;
+	d->pause_ms = PAUSE_LEAST_MS;
+}
+
+static void on_frame(void *arg, const struct frame *f)
+{
+	struct daemon *d = arg;
+	struct err err;
+	void *body;
+
+	if (f->channel) {
+		relay_deliver(d, f);
+		return;
+	}
+	body = message_decode(f->type, f->data, f->len, &err);
+	if (!body)
+		log_error("from the controller: %s", err.msg);
+	else if (f->type == MSG_WELCOME)
+		welcomed(d, body);
+	else if (f->type == MSG_STREAM)
+		runs_forward(d, body);
+	else if (f->type == MSG_LAUNCH || f->type == MSG_CONTROL ||
+		 f->type == MSG_FORGET)
+		agent_receive(&d->agent, f->type, body);
+	message_free(f->type, body);
+}
+
+static void on_session(void *arg, const struct certificate *peer)
+{
+	struct daemon *d = arg;
+
+	if (peer->role == ROLE_CONTROLLER)
+		agent_register(&d->agent);
+	else
+		on_closed(d, "what answers there is not a controller");
+}
+
+void uplink_dial(struct daemon *d)
+{
+	static const struct conn_handlers handlers = { on_frame, on_closed,
+						       on_session };
+	char *path, *address;
+	struct err err;
+	int fd;
+
+	if (d->uplink)
+		return;
+	path = path_in(d->node.home, HOME_ADDRESS);
+	address = file_read_line(path);
+	fd = address ? tcp_dial(address, &err)
+		     : err_set(&err, "cannot read %s", path);
+	free(path);
+	free(address);
+	if (fd < 0) {
+		on_closed(d, err.msg);
+		return;
+	}
+	d->uplink = conn_new(d->base, fd, &handlers, d);
+	conn_secure(d->uplink, &d->keys, true);
+}
+
+static void on_redial(int fd UNUSED, short what UNUSED, void *d)
+{
+	uplink_dial(d);
+}
+
+void uplink_init(struct daemon *d)
+{
+	d->redial = evtimer_new(d->base, on_redial, d);
+	d->pause_ms = PAUSE_LEAST_MS;
+}
+
+void uplink_send(void *arg, enum msg_type type, const void *body)
+{
+	conn_send(((struct daemon *)arg)->uplink, type, 0, body);
+}
+
+void uplink_free(struct daemon *d)
+{
+	hang_up(d);
+	event_free(d->redial);
+}

@@ -1,0 +1,48 @@
+/* exec/applets.h - the roles that the one executable takes. */
+#pragma once
+
+#include "core/base/mem.h"
+
+enum applet_kind {
+	OWN = 0, /* only as `sluice NAME` */
+	LINKED = 1, /* also by a link of that name in DIR/bin */
+	DAEMON = 2, /* frees what it holds; the others leave that to exit */
+};
+
+/* name, function, kind, summary (NULL hides it from the help) */
+#define APPLETS(F) \
+	F("up", up, OWN, "create the cluster, or start what is not running") \
+	F("down", down, OWN, "stop it, and keep its data") \
+	F("status", status, OWN, "show its daemons and its queue") \
+	F("config", config, OWN, "check a slurm.conf") \
+	F("sbatch", sbatch, LINKED, "submit a batch script") \
+	F("srun", srun, LINKED, "run parallel tasks") \
+	F("salloc", salloc, LINKED, "get an allocation") \
+	F("squeue", squeue, LINKED, "list the queue") \
+	F("sinfo", sinfo, LINKED, "list partitions and nodes") \
+	F("scancel", scancel, LINKED, "cancel or signal jobs") \
+	F("sacct", sacct, LINKED, "list past and present jobs") \
+	F("scontrol", scontrol, LINKED, \
+	  "show and change jobs, nodes and partitions") \
+	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
+	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
+	F("policy-worker", policy_worker, DAEMON, NULL)
+
+/* Each gets the arguments after its name, up to a NULL. */
+#define F(name, function, kind, summary) int function##_main(char **args);
+APPLETS(F)
+#undef F
+
+struct applet {
+	const char *name;
+	int (*main)(char **args);
+	unsigned kind;
+	const char *summary;
+};
+
+extern const struct applet applets[]; /* ends with an empty row */
+
+const struct applet *applet_named(const char *name);
+int applet_run(const struct applet *applet, char **args);
+/* Serves a word that names no applet: --help, --version, or a mistake. */
+int applet_none(const char *word);

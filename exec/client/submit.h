@@ -1,0 +1,23 @@
+/* exec/client/submit.h - what sbatch, salloc and srun share. These print and
+ * exit on failure.
+ */
+#pragma once
+
+#include "core/model/options.h"
+#include "exec/rpc.h"
+
+/* Reads the command's variables and then its command line over `o`, and
+ * returns the operands. */
+struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
+			 const char *usage);
+/* Adds where and how the command was run, and settles times and paths. */
+void submit_complete(struct job_opts *o);
+/* Submits the job; `what` is how the command words a refusal. */
+const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
+				  const char *what);
+/* Reports the refusal that rpc_call() has just returned. */
+_Noreturn void submit_refused(const struct rpc *rpc, const struct err *err,
+			      const char *what);
+/* Waits until the job has its nodes, and returns its variables. */
+const struct strs *submit_await_start(struct rpc *rpc, const struct job_opts *o,
+				      const struct receipt *receipt);

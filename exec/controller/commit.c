@@ -1,0 +1,134 @@
+/* Group commit: nothing leaves the controller before what led to it is on disk.
+ *
+ * One batch is committed at a time. What happens meanwhile gathers in the next,
+ * so the busier the cluster, the more each sync carries.
+ */
+#include "core/os/file.h"
+#include "core/os/log.h"
+#include "exec/controller/controller.h"
+
+#define UNDECIDED UINT64_MAX
+
+struct held {
+	struct link link;
+	peer_id to;
+	enum msg_type type;
+	uint64_t batch; /* that it waits for; known at the end of the turn */
+	struct buf body;
+};
+
+void hold_message(void *arg, peer_id to, enum msg_type type,
+		  const struct buf *body)
+{
+	struct controller *ctl = arg;
+	struct peer *peer = peer_find(ctl, to);
+	struct held *held;
+
+	if (!peer)
+		return;
+	/* A command must first hear which step the stream belongs to. */
+	if (type == MSG_STREAM && (peer->who.via == VIA_AGENT || !peer->held)) {
+		peer_send(peer, type, body);
+		return;
+	}
+	held = NEW(struct held);
+	*held = (struct held){ .to = to, .type = type, .batch = UNDECIDED };
+	buf_add(&held->body, body->p, body->len);
+	list_append(&ctl->held, &held->link);
+	peer->held++;
+}
+
+/* Sends what waits for that batch or an earlier one, to peers that are left. */
+static void release(struct controller *ctl, uint64_t batch)
+{
+	while (ctl->held.first &&
+	       OWNER(ctl->held.first, struct held, link)->batch <= batch) {
+		struct held *held =
+			OWNER(list_shift(&ctl->held), struct held, link);
+		struct peer *peer = peer_find(ctl, held->to);
+
+		if (peer) {
+			peer->held--;
+			peer_send(peer, held->type, &held->body);
+		}
+		buf_free(&held->body);
+		free(held);
+	}
+}
+
+/* Memory is now ahead of the disk. Nobody has heard of that, so drop it, and
+ * cut everyone off: commands ask again, and agents report again. */
+static void recover(struct controller *ctl, const struct err *failure)
+{
+	struct err err;
+
+	log_error("a commit failed, so the state is read again: %s",
+		  failure->msg);
+	policy_stop(ctl);
+	peers_close_all(ctl);
+	release(ctl, UNDECIDED);
+	if (controller_load(ctl, &err) < 0) {
+		log_error("%s", err.msg);
+		ctl->failed = ctl->stopping = true;
+		event_base_loopbreak(ctl->base);
+	}
+}
+
+static void committed(void *arg, uint64_t batch, const struct err *failure)
+{
+	struct controller *ctl = arg;
+
+	ctl->in_flight = 0;
+	if (ctl->stopping)
+		return;
+	if (failure) {
+		recover(ctl, failure);
+		return;
+	}
+	cluster_committed(begin_event(ctl), batch);
+	release(ctl, batch);
+}
+
+static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct controller *ctl = arg;
+	struct cluster *c = ctl->cluster;
+	uint64_t awaited;
+	int64_t next;
+
+	c->now = clock_now();
+	next = cluster_settle(c);
+	if (next)
+		event_add(ctl->alarm,
+			  &(struct timeval){ .tv_sec = next - c->now });
+	awaited = cluster_is_dirty(c) ? c->batch->number : ctl->in_flight;
+	for (struct link *link = ctl->held.last;
+	     link && OWNER(link, struct held, link)->batch == UNDECIDED;
+	     link = link->prev)
+		OWNER(link, struct held, link)->batch = awaited;
+	if (cluster_is_dirty(c) && !ctl->in_flight) {
+		ctl->in_flight = awaited;
+		store_submit(ctl->store, cluster_take_batch(c), committed, ctl);
+	}
+	release(ctl, c->committed);
+}
+
+struct cluster *begin_event(struct controller *ctl)
+{
+	event_active(ctl->turn, EV_TIMEOUT, 0);
+	ctl->cluster->now = clock_now();
+	return ctl->cluster;
+}
+
+void commit_init(struct controller *ctl)
+{
+	ctl->turn = event_new(ctl->base, -1, 0, on_turn, ctl);
+	ctl->alarm = evtimer_new(ctl->base, on_turn, ctl);
+}
+
+void commit_free(struct controller *ctl)
+{
+	release(ctl, UNDECIDED);
+	event_free(ctl->turn);
+	event_free(ctl->alarm);
+}

@@ -1,0 +1,79 @@
+/* exec/controller/controller.h - the host of the cluster's state machine: its
+ * connections, its store and its helpers. One thread owns all of this.
+ */
+#pragma once
+
+#include "core/cluster/cluster.h"
+#include "core/os/worker.h"
+#include "net/conn.h"
+#include "store/store.h"
+
+/* A command, an agent, or a command that an agent relays. */
+struct peer {
+	struct caller who;
+	struct controller *ctl;
+	struct conn *conn; /* a relayed command uses its relay's */
+	struct peer *relay;
+	uint32_t channel;
+	struct idmap relayed; /* of an agent, by channel */
+	enum role role; /* of an agent */
+	bool identified; /* until then, its frames wait in `early` */
+	struct buf early;
+	uint32_t held; /* messages for it that wait for a commit */
+};
+
+struct controller {
+	char *home;
+	char hostname[256];
+	struct event_base *base;
+	struct store *store;
+	struct cluster *cluster;
+	struct keypair cluster_key;
+	struct keyring keys;
+	bool stopping, failed;
+
+	struct map peers; /* by id */
+	peer_id last_peer;
+	struct worker *lookups;
+	struct idmap users; /* the name service's recent answers */
+
+	struct event *turn, *alarm;
+	struct list held; /* messages, oldest first */
+	uint64_t in_flight; /* the number of the batch being committed */
+
+	struct policy_runner *policy;
+};
+
+/* main.c: replaces the cluster by the one that the store holds. */
+int controller_load(struct controller *ctl, struct err *err);
+
+/* peers.c */
+void peer_accept_command(void *ctl, int fd);
+void peer_accept_agent(void *ctl, int fd);
+struct peer *peer_find(const struct controller *ctl, peer_id id);
+void peer_send(struct peer *peer, enum msg_type type, const struct buf *body);
+void peer_identified(struct peer *peer);
+void peers_close_all(struct controller *ctl);
+
+/* users.c: fills in the user's name and groups, then calls peer_identified().
+ */
+void peer_identify(struct peer *peer);
+void users_free(struct controller *ctl);
+
+/* requests.c */
+void request_handle(struct peer *peer, const struct frame *f);
+
+/* commit.c */
+void commit_init(struct controller *ctl);
+void commit_free(struct controller *ctl);
+/* Call before giving the cluster an event: sets its clock, and sees to it that
+ * what follows is scheduled, committed and sent. */
+struct cluster *begin_event(struct controller *ctl);
+void hold_message(void *ctl, peer_id to, enum msg_type type,
+		  const struct buf *body);
+
+/* policy.c */
+bool policy_is_on(const struct controller *ctl);
+/* Takes the call's body, and makes the call once the policy has had its say. */
+void policy_consult(struct controller *ctl, struct call *call);
+void policy_stop(struct controller *ctl);

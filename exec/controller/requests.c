@@ -1,0 +1,111 @@
+/* Decoding a request, and serving those that need more than the pure core. */
+#include "core/os/log.h"
+#include "exec/controller/controller.h"
+
+static int on_submit(struct controller *ctl, struct call *call,
+		     struct err *err UNUSED)
+{
+	const struct submission *s = call->body;
+
+	/* The policy has already had its say on a repeat. */
+	if (policy_is_on(ctl) && s->spec &&
+	    !map_get(&ctl->cluster->requests, VAR_KEY(s->request)))
+		policy_consult(ctl, call);
+	else
+		cluster_call(ctl->cluster, call);
+	return 0;
+}
+
+struct asker {
+	struct controller *ctl;
+	peer_id peer;
+};
+
+static void history_read(void *arg, const struct buf *page,
+			 const struct err *failure)
+{
+	struct asker *asker = arg;
+	struct peer *peer = peer_find(asker->ctl, asker->peer);
+
+	if (peer && failure)
+		cluster_refuse(begin_event(asker->ctl),
+			       &(struct call){ &peer->who, MSG_HISTORY },
+			       failure);
+	else if (peer)
+		peer_send(peer, MSG_REPLY, page);
+	free(asker);
+}
+
+static int on_history(struct controller *ctl, struct call *call,
+		      struct err *err UNUSED)
+{
+	struct asker *asker = NEW(struct asker);
+
+	*asker = (struct asker){ ctl, call->who->peer };
+	store_history(ctl->store, call->body,
+		      ctl->cluster->site->conf.cluster_name, history_read,
+		      asker);
+	call->body = NULL;
+	return 0;
+}
+
+static int on_enrol(struct controller *ctl, struct call *call, struct err *err)
+{
+	const struct enrolment *e = call->body;
+	struct certificate cert;
+
+	if (!site_node(ctl->cluster->site, e->name))
+		return err_code(err, E_INVALID_NODE_NAME,
+				"the configuration has no node %s",
+				e->name ?: "without a name");
+	if (e->public_key.len != sizeof cert.public_key)
+		return err_set(err, "that is not a public key");
+	certificate_issue(&cert, &ctl->cluster_key, e->name, ROLE_COMPUTE,
+			  (const uint8_t *)e->public_key.p);
+	log_info("enrolled node %s", e->name);
+	cluster_reply(ctl->cluster, call->who->peer, MSG_ENROL,
+		      &(struct enrolment){ e->name,
+					   { (char *)ctl->keys.cluster_key,
+					     sizeof ctl->keys.cluster_key },
+					   { (char *)&cert, sizeof cert } });
+	return 0;
+}
+
+static void serve(struct controller *ctl, struct call *call)
+{
+	static const struct {
+		enum msg_type type;
+		int (*run)(struct controller *ctl, struct call *call,
+			   struct err *err);
+	} handlers[] = {
+		{ MSG_SUBMIT, on_submit },
+		{ MSG_HISTORY, on_history },
+		{ MSG_ENROL, on_enrol },
+	};
+	struct err err;
+
+	for (size_t i = 0; i < LEN(handlers); i++) {
+		if (handlers[i].type != call->type)
+			continue;
+		if (cluster_authorise(ctl->cluster, call, &err) < 0 ||
+		    handlers[i].run(ctl, call, &err) < 0)
+			cluster_refuse(ctl->cluster, call, &err);
+		return;
+	}
+	cluster_call(ctl->cluster, call);
+}
+
+void request_handle(struct peer *peer, const struct frame *f)
+{
+	struct cluster *c = begin_event(peer->ctl);
+	struct call call = { .who = &peer->who, .type = f->type };
+	struct err err;
+
+	call.body = message_decode(f->type, f->data, f->len, &err);
+	if (call.body)
+		serve(peer->ctl, &call);
+	else
+		cluster_refuse(c, &call, &err);
+	message_free(f->type, call.body);
+	strs_free(&call.notes);
+}

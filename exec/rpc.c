@@ -1,0 +1,117 @@
+#include "exec/rpc.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "exec/home.h"
+#include "net/socket.h"
+
+/* A request that cannot have changed anything is given up sooner. */
+enum { HARMLESS_SECONDS = 10, PAUSE_LEAST_MS = 5, PAUSE_MOST_MS = 250 };
+
+enum progress { ANSWERED, NO_CLUSTER, NOT_SENT, NO_ANSWER };
+
+int rpc_detach(struct rpc *rpc)
+{
+	int fd = rpc->fd;
+
+	rpc->fd = 0;
+	return fd;
+}
+
+void rpc_close(struct rpc *rpc)
+{
+	if (rpc->fd)
+		close(rpc_detach(rpc));
+	buf_free(&rpc->in);
+	strs_free(&rpc->notes);
+}
+
+static enum progress post(struct rpc *rpc, const struct buf *framed,
+			  struct err *err)
+{
+	if (!rpc->fd) {
+		char *home = home_find(rpc->home, false),
+		     *path = path_in(home, HOME_SOCKET);
+		int fd = unix_connect(path, err);
+		bool absent = fd < 0 && errno != ECONNREFUSED &&
+			      errno != EAGAIN && errno != EINTR;
+
+		if (fd < 0 && errno == ENOENT)
+			err_set(err,
+				"no cluster is running in %s; start one with `sluice up`",
+				home);
+		free(home);
+		free(path);
+		if (fd < 0)
+			return absent ? NO_CLUSTER : NOT_SENT;
+		rpc->fd = fd;
+	}
+	err_set(err, "the connection was closed");
+	frame_write(rpc->fd, framed);
+	return NO_ANSWER;
+}
+
+static void *take_answer(struct rpc *rpc, enum msg_type type,
+			 const struct frame *f, struct err *err)
+{
+	struct refusal refusal = { 0 };
+
+	if (f->type == MSG_REPLY)
+		return wire_new(message_of(type)->reply, f->data, f->len, err);
+	if (wire_get(refusal_schema, &refusal, f->data, f->len, err) == 0)
+		err_code(err, refusal.code, "%s", refusal.message ?: "");
+	strs_extend(&rpc->notes, refusal.notes.v);
+	wire_clear(refusal_schema, &refusal);
+	return NULL;
+}
+
+static enum progress attempt(struct rpc *rpc, const struct buf *framed,
+			     struct frame *answer, struct err *err)
+{
+	enum progress progress = post(rpc, framed, err);
+
+	if (progress != NO_ANSWER)
+		return progress;
+	while (frame_read(rpc->fd, &rpc->in, answer) > 0)
+		if (answer->type == MSG_REPLY || answer->type == MSG_ERROR)
+			return ANSWERED;
+	close(rpc_detach(rpc));
+	return NO_ANSWER;
+}
+
+void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
+	       struct err *err)
+{
+	int64_t start = clock_ms(), seconds = HARMLESS_SECONDS;
+	struct buf framed = { 0 };
+	enum progress progress;
+	struct frame answer;
+
+	strs_free(&rpc->notes);
+	frame_put_message(&framed, type, 0, request);
+	if (framed.len > MESSAGE_MAX) {
+		buf_free(&framed);
+		err_set(err, "the request is larger than the limit of %d bytes",
+			MESSAGE_MAX);
+		return NULL;
+	}
+	for (int pause = PAUSE_LEAST_MS;
+	     (progress = attempt(rpc, &framed, &answer, err)) != ANSWERED;
+	     pause = MIN(2 * pause, PAUSE_MOST_MS)) {
+		if (progress == NO_ANSWER && !(message_of(type)->who & READER))
+			seconds = RETRY_SECONDS;
+		if (progress == NO_CLUSTER || rpc->hasty ||
+		    (!rpc->patient && clock_ms() - start > seconds * 1000))
+			break;
+		poll(NULL, 0, pause);
+	}
+	buf_free(&framed);
+	if (progress == ANSWERED)
+		return take_answer(rpc, type, &answer, err);
+	err_wrap(err, "%s", err_text(E_COMMUNICATIONS_CONNECTION_ERROR));
+	err->code = E_COMMUNICATIONS_CONNECTION_ERROR;
+	return NULL;
+}

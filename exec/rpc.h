@@ -1,0 +1,25 @@
+/* exec/rpc.h - a command's requests to the daemon on its host.
+ *
+ * A request that gets no answer is sent again on a new connection, so commands
+ * ride through a restart. Submissions carry an id that makes this safe.
+ */
+#pragma once
+
+#include "net/frame.h"
+
+struct rpc {
+	const char *home; /* NULL: as home_find() says */
+	bool patient; /* never give up on a cluster that has not been stopped */
+	bool hasty; /* try once */
+	int fd; /* zero until connected */
+	struct buf in;
+	struct strs notes; /* that came with the last refusal */
+};
+
+/* Returns the reply, a new record of the type that the request's row names, or
+ * NULL with the refusal's code and message. */
+void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
+	       struct err *err);
+/* Hands over the connection. */
+int rpc_detach(struct rpc *rpc);
+void rpc_close(struct rpc *rpc);

@@ -1,0 +1,286 @@
+#include "exec/task/shepherd.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/os/log.h"
+#include "core/os/process.h"
+#include "core/text/date.h"
+#include "exec/task/claim.h"
+#include "net/socket.h"
+
+enum { SWEEP_MICROSECONDS = 100000, BLOCK_BYTES = 512 };
+
+static void after(struct event *timer, int64_t seconds)
+{
+	event_add(timer, &(struct timeval){ .tv_sec = seconds });
+}
+
+static uint64_t microseconds(struct timeval t)
+{
+	return t.tv_sec * UINT64_C(1000000) + t.tv_usec;
+}
+
+static _Noreturn void finish(struct shepherd *s)
+{
+	struct rusage used;
+
+	getrusage(RUSAGE_CHILDREN, &used);
+	s->result.usage =
+		(struct usage){ microseconds(used.ru_utime),
+				microseconds(used.ru_stime),
+				used.ru_maxrss * UINT64_C(1024),
+				used.ru_inblock * (uint64_t)BLOCK_BYTES,
+				used.ru_oublock * (uint64_t)BLOCK_BYTES };
+	claim_record(s->claim, &s->result);
+	close(s->claim);
+	if (s->agent) {
+		conn_send(s->agent, MSG_RUN_ENDED, 0, &s->result);
+		conn_flush(s->agent);
+	}
+	_exit(0);
+}
+
+void shepherd_check_done(struct shepherd *s)
+{
+	if (s->childless && (s->abandoned || !stream_backlog(&s->stream)))
+		finish(s);
+}
+
+static void note_exit(struct shepherd *s, pid_t pid, int status)
+{
+	for (struct task *task = s->tasks; task < s->tasks + s->ntasks;
+	     task++) {
+		if (task->pid != pid)
+			continue;
+		task->pid = 0;
+		s->running--;
+		s->result.status = status_worse(s->result.status, status);
+		if (status)
+			tasks_read_reports(s);
+		io_task_ended(task, status);
+	}
+}
+
+/* Once the tasks have ended, whatever they left behind is killed. A process
+ * can fork just as it is found, so that is repeated until none is left. */
+static void reap(int signal UNUSED, short what UNUSED, void *arg)
+{
+	struct shepherd *s = arg;
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+		note_exit(s, pid, status);
+	if (pid < 0 && errno == ECHILD) {
+		s->childless = true;
+		io_finish(s);
+		shepherd_check_done(s);
+	} else if (!s->running) {
+		family_signal(SIGKILL);
+		event_add(s->sweep,
+			  &(struct timeval){ .tv_usec = SWEEP_MICROSECONDS });
+	}
+}
+
+/* The second time, srun too has had long enough to take the last output. */
+static void on_grace_over(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct shepherd *s = arg;
+
+	s->abandoned |= s->childless;
+	family_signal(SIGKILL);
+	after(s->grace, RETRY_SECONDS);
+	shepherd_check_done(s);
+}
+
+static void announce_stop(struct shepherd *s, enum job_state why)
+{
+	static const char *const causes[NSTATES] = {
+		[TIMEOUT] = " DUE TO TIME LIMIT",
+		[NODE_FAIL] = " DUE TO NODE FAILURE",
+		[PREEMPTED] = " DUE TO PREEMPTION",
+		[REQUEUED] = " DUE TO JOB REQUEUE",
+	};
+	const struct run_id *run = &s->launch->run;
+	struct buf text = { 0 };
+
+	if (s->launch->how)
+		buf_printf(&text, "STEP %u.%u", run->job, run->step);
+	else
+		buf_printf(&text, "JOB %u", run->job);
+	buf_printf(&text, " ON %s CANCELLED AT ", s->node->node);
+	print_date(&text, clock_now(), NULL, 0);
+	io_tell(s, "*** %s%s ***", text.p, causes[why % NSTATES] ?: "");
+	buf_free(&text);
+}
+
+static void stop(struct shepherd *s, enum job_state why)
+{
+	if (s->stopping)
+		return;
+	s->stopping = true;
+	after(s->grace, s->node->conf.kill_wait);
+	if (!s->running)
+		return;
+	s->result.state = s->result.state ?: why;
+	if (s->launch->node == 0)
+		announce_stop(s, why);
+	family_signal(SIGCONT);
+	family_signal(SIGTERM);
+}
+
+static void on_time_up(int fd UNUSED, short what UNUSED, void *arg)
+{
+	stop(arg, TIMEOUT);
+}
+
+static void set_limit(struct shepherd *s, uint32_t seconds_left)
+{
+	if (seconds_left)
+		after(s->limit, seconds_left);
+	else
+		event_del(s->limit);
+}
+
+void shepherd_control(struct shepherd *s, const struct run_control *control)
+{
+	if (control->what == CONTROL_LIMIT) {
+		set_limit(s, control->seconds_left);
+	} else if (control->what == CONTROL_STOP) {
+		s->abandoned |= control->abandoned;
+		stop(s, control->state ?: CANCELLED);
+		shepherd_check_done(s);
+	} else if (control->children) {
+		family_signal((int)control->signal);
+	} else {
+		for (const struct task *task = s->tasks;
+		     task < s->tasks + s->ntasks; task++)
+			if (task->pid)
+				kill(task->pid, (int)control->signal);
+	}
+}
+
+static void on_order(void *arg, const struct frame *f)
+{
+	struct err err;
+	void *body = message_decode(f->type, f->data, f->len, &err);
+
+	if (body && f->type == MSG_CONTROL)
+		shepherd_control(arg, body);
+	else if (body && f->type == MSG_STREAM)
+		io_receive(arg, body);
+	message_free(f->type, body);
+}
+
+static void on_agent_gone(void *arg, const char *why);
+
+static void take_agent(void *arg, int fd)
+{
+	static const struct conn_handlers handlers = { on_order,
+						       on_agent_gone };
+	struct shepherd *s = arg;
+
+	conn_free(s->agent);
+	s->agent = conn_new(s->base, fd, &handlers, s);
+}
+
+static void on_agent_gone(void *arg, const char *why UNUSED)
+{
+	struct shepherd *s = arg;
+	struct err err;
+	char *path;
+	int fd;
+
+	conn_free(s->agent);
+	s->agent = NULL;
+	if (s->door)
+		return;
+	path = claim_path(s->node->spool, &s->launch->run, CLAIM_SOCKET);
+	fd = unix_listen(path, 0600, &err);
+	free(path);
+	if (fd < 0)
+		log_error("job %u: %s", s->launch->run.job, err.msg);
+	else
+		s->door = listener_new(s->base, fd, take_agent, s);
+}
+
+static int find_user(struct shepherd *s, struct err *err)
+{
+	const struct launch *l = s->launch;
+
+	if (identity_find(&s->user, l->uid, err) < 0)
+		return -1;
+	if (!str_eq(s->user.name, l->user))
+		return err_set(
+			err,
+			"uid %u is %s on the controller's host, but %s here",
+			l->uid, l->user, s->user.name);
+	return 0;
+}
+
+static struct launch *read_launch(int agent)
+{
+	struct launch *launch = NULL;
+	struct buf in = { 0 };
+	struct frame f;
+	struct err err;
+
+	if (frame_read(agent, &in, &f) > 0)
+		launch = message_decode(MSG_LAUNCH, f.data, f.len, &err);
+	buf_free(&in);
+	return launch;
+}
+
+static void open_loop(struct shepherd *s, int agent)
+{
+	struct event_config *config = event_config_new();
+
+	/* A few descriptors for a short time: poll() costs less than epoll. */
+	event_config_avoid_method(config, "epoll");
+	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV |
+					      EVENT_BASE_FLAG_PRECISE_TIMER);
+	s->base = event_base_new_with_config(config);
+	event_config_free(config);
+	s->limit = evtimer_new(s->base, on_time_up, s);
+	s->grace = evtimer_new(s->base, on_grace_over, s);
+	s->sweep = evtimer_new(s->base, reap, s);
+	event_add(evsignal_new(s->base, SIGCHLD, reap, s), NULL);
+	take_agent(s, agent);
+	io_init(s);
+}
+
+void shepherd_main(const struct node_context *node, int claim, int agent)
+{
+	struct shepherd s = { .node = node,
+			      .claim = claim,
+			      .launch = read_launch(agent),
+			      .script_errors = -1 };
+	struct err err;
+
+	if (!s.launch)
+		_exit(1);
+	s.result.run = s.launch->run;
+	setsid();
+	prctl(PR_SET_NAME, "sluice-shepherd");
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	getrlimit(RLIMIT_NOFILE, &s.files);
+	raise_file_limit();
+	open_loop(&s, agent);
+	set_limit(&s, s.launch->seconds_left);
+	if (claim_mark_started(claim, &err) < 0 || find_user(&s, &err) < 0 ||
+	    tasks_start(&s, &err) < 0) {
+		s.result.note = xasprintf("%s: %s", node->node, err.msg);
+		s.result.status = W_EXITCODE(1, 0);
+		s.result.state = FAILED;
+		log_error("job %u: %s", s.launch->run.job, err.msg);
+		family_signal(SIGKILL);
+		event_active(s.sweep, EV_TIMEOUT, 0);
+	}
+	event_base_dispatch(s.base);
+	_exit(1);
+}

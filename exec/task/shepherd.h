@@ -1,0 +1,77 @@
+/* exec/task/shepherd.h - one step on one node.
+ *
+ * The shepherd owns the tasks, their time limit and their streams. It needs no
+ * daemon to go on, and leaves its result in its claim for whichever agent comes
+ * for it. It exits without freeing anything.
+ */
+#pragma once
+
+#include <sys/resource.h>
+
+#include "core/cluster/stream.h"
+#include "core/os/user.h"
+#include "exec/task/spawner.h"
+#include "net/conn.h"
+
+struct task {
+	struct shepherd *shepherd;
+	uint32_t rank;
+	pid_t pid; /* zero once it has been reaped */
+	/* Our ends of its pipes, by the task's descriptor; NULL once closed. */
+	struct event *pipes[3];
+	size_t input_taken;
+};
+
+struct shepherd {
+	const struct node_context *node;
+	struct launch *launch;
+	struct identity user;
+	struct run_result result;
+	int claim;
+
+	struct event_base *base;
+	struct conn *agent; /* NULL while there is none */
+	struct listener *door; /* for the next one */
+	struct event *limit, *grace, *sweep;
+	bool stopping, abandoned, childless;
+
+	struct task *tasks;
+	uint32_t ntasks, running;
+	struct strs env; /* what all tasks have in common */
+	struct rlimit files; /* as it was before we raised it */
+	/* On this pair a new task says why it could not start, or passes the
+	 * script's standard error, which only the user may open. */
+	int reports[2];
+	int script_errors;
+
+	struct stream stream; /* to srun */
+	struct buf input;
+	uint32_t input_waits; /* tasks that have yet to take it */
+	bool input_ended, output_paused;
+};
+
+/* shepherd.c */
+_Noreturn void shepherd_main(const struct node_context *node, int claim,
+			     int agent);
+void shepherd_control(struct shepherd *s, const struct run_control *control);
+/* Exits if all processes have gone and srun has all of their output. */
+void shepherd_check_done(struct shepherd *s);
+
+/* tasks.c */
+int tasks_start(struct shepherd *s, struct err *err);
+void tasks_read_reports(struct shepherd *s);
+
+/* io.c */
+void io_init(struct shepherd *s);
+/* Makes a task's pipes; `ends` gets the task's own. */
+int io_open(struct task *task, int ends[3], struct err *err);
+void io_begin(struct shepherd *s);
+void io_receive(struct shepherd *s, const struct segment *segment);
+void io_task_ended(struct task *task, uint32_t status);
+/* Sends what is left in the pipes, and closes them. */
+void io_finish(struct shepherd *s);
+/* Puts a line of ours into the step's standard error. */
+PRINTF(2) void io_tell(struct shepherd *s, const char *format, ...);
+
+/* family.c: the shepherd is a subreaper, so no process leaves its family. */
+void family_signal(int signal);
