@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "exec/task/features.h"
 #include "exec/task/shepherd.h"
 
 /* As much as a pipe holds by default, and at most. */
@@ -139,6 +140,7 @@ static void deliver(void *arg, enum msg_type type, void *body)
 		take_input(s, body);
 	else if (type == MSG_TASK_SIGNAL && s->running)
 		shepherd_control(s, body);
+	features_receive(s, type, body);
 }
 
 static void transmit(void *arg, const struct segment *segment)

@@ -11,31 +11,18 @@
 #include "core/os/process.h"
 #include "core/text/date.h"
 #include "exec/task/claim.h"
+#include "exec/task/features.h"
 #include "net/socket.h"
 
-enum { SWEEP_MICROSECONDS = 100000, BLOCK_BYTES = 512 };
+enum { SWEEP_MICROSECONDS = 100000 };
 
 static void after(struct event *timer, int64_t seconds)
 {
 	event_add(timer, &(struct timeval){ .tv_sec = seconds });
 }
 
-static uint64_t microseconds(struct timeval t)
-{
-	return t.tv_sec * UINT64_C(1000000) + t.tv_usec;
-}
-
 static _Noreturn void finish(struct shepherd *s)
 {
-	struct rusage used;
-
-	getrusage(RUSAGE_CHILDREN, &used);
-	s->result.usage =
-		(struct usage){ microseconds(used.ru_utime),
-				microseconds(used.ru_stime),
-				used.ru_maxrss * UINT64_C(1024),
-				used.ru_inblock * (uint64_t)BLOCK_BYTES,
-				used.ru_oublock * (uint64_t)BLOCK_BYTES };
 	claim_record(s->claim, &s->result);
 	close(s->claim);
 	if (s->agent) {
@@ -62,6 +49,7 @@ static void note_exit(struct shepherd *s, pid_t pid, int status)
 		s->result.status = status_worse(s->result.status, status);
 		if (status)
 			tasks_read_reports(s);
+		features_task_ended(task, status);
 		io_task_ended(task, status);
 	}
 }
@@ -77,6 +65,8 @@ static void reap(int signal UNUSED, short what UNUSED, void *arg)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 		note_exit(s, pid, status);
 	if (pid < 0 && errno == ECHILD) {
+		if (!s->childless)
+			features_end(s);
 		s->childless = true;
 		io_finish(s);
 		shepherd_check_done(s);
@@ -174,6 +164,8 @@ static void on_order(void *arg, const struct frame *f)
 		shepherd_control(arg, body);
 	else if (body && f->type == MSG_STREAM)
 		io_receive(arg, body);
+	if (body)
+		features_receive(arg, f->type, body);
 	message_free(f->type, body);
 }
 

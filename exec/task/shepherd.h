@@ -20,6 +20,7 @@ struct task {
 	/* Our ends of its pipes, by the task's descriptor; NULL once closed. */
 	struct event *pipes[3];
 	size_t input_taken;
+	bool keeps_child_fd; /* a feature has put one there for the program */
 };
 
 struct shepherd {

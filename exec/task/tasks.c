@@ -13,6 +13,7 @@
 #include "core/os/process.h"
 #include "exec/home.h"
 #include "exec/task/claim.h"
+#include "exec/task/features.h"
 #include "exec/task/shepherd.h"
 #include "net/socket.h"
 
@@ -163,27 +164,34 @@ static int execute(const char *program, char **argv)
 	return failure;
 }
 
+static _Noreturn void give_up(const struct shepherd *s, const struct err *err)
+{
+	dprintf(STDERR_FILENO, "slurmstepd: error: %s\n", err->msg);
+	unix_send(s->reports[1], err->msg, strlen(err->msg), NULL, 0);
+	_exit(1);
+}
+
 static _Noreturn void run_task(struct shepherd *s, uint32_t local_id,
 			       int ends[3], char *script)
 {
+	struct task *task = &s->tasks[local_id];
 	struct strs vars = { 0 }, *argv = &s->launch->spec->argv;
 	struct err err;
 	int failure;
 
-	if (prepare(s, ends, &err) < 0) {
-		dprintf(STDERR_FILENO, "slurmstepd: error: %s\n", err.msg);
-		unix_send(s->reports[1], err.msg, strlen(err.msg), NULL, 0);
-		_exit(1);
-	}
+	if (features_enter_task(task, &err) < 0 || prepare(s, ends, &err) < 0)
+		give_up(s, &err);
 	task_vars(&vars, s->launch, local_id);
 	put_all(&s->env, &vars);
 	env_set(&s->env, "SLURM_TASK_PID", "%d", getpid());
+	if (features_exec_task(task, &err) < 0)
+		give_up(s, &err);
 	environ = s->env.v;
 	if (!argv->n)
 		strs_add(argv, "");
 	if (script)
 		argv->v[0] = script;
-	close_from(3);
+	close_from(task->keeps_child_fd ? CHILD_FD + 1 : CHILD_FD);
 	failure = execute(argv->v[0], argv->v);
 	dprintf(STDERR_FILENO, "slurmstepd: error: execve(): %s: %s\n",
 		argv->v[0], strerror(failure));
@@ -200,7 +208,8 @@ static int start_task(struct shepherd *s, uint32_t local_id, char *script,
 
 	*task = (struct task){ .shepherd = s,
 			       .rank = s->launch->share->ranks.v[local_id] };
-	if (script || io_open(task, ends, err) == 0) {
+	if (features_before_task(task, err) == 0 &&
+	    (script || io_open(task, ends, err) == 0)) {
 		/* A signal for the task must not run our handlers in it. */
 		sigfillset(&all);
 		sigprocmask(SIG_SETMASK, &all, &before);
@@ -236,8 +245,12 @@ int tasks_start(struct shepherd *s, struct err *err)
 	build_env(s);
 	s->ntasks = l->share->ranks.n;
 	s->tasks = xcalloc(s->ntasks, sizeof *s->tasks);
+	if (rc == 0)
+		rc = features_begin(s, err);
 	for (uint32_t i = 0; rc == 0 && i < s->ntasks; i++)
 		rc = start_task(s, i, script, err);
+	if (rc == 0)
+		features_started(s);
 	if (rc == 0 && l->how)
 		io_begin(s);
 	free(script);
