@@ -77,7 +77,7 @@ void command_exit(int status)
 static void warn_if_idle(const struct opt *opt, const char *text UNUSED,
 			 void *arg UNUSED)
 {
-	if (!opt->type)
+	if (opt_is_idle(opt))
 		say("warning: --%s has no effect here", opt->name);
 }
 

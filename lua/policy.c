@@ -80,7 +80,7 @@ static void *member_of(const struct policy_case *c, const struct opt *opt)
 
 static bool is_text(const struct opt *opt)
 {
-	return opt->type == &type_text || opt->type == &type_hostlist;
+	return opt->type == &type_text || opt->type == &type_hosts;
 }
 
 static int desc_get(lua_State *lua)

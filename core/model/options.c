@@ -1,60 +1,5 @@
 #include "core/model/options.h"
 
-#include "core/text/hostlist.h"
-#include "core/text/quantity.h"
-
-static int memory_parse(const struct type *type UNUSED, void *member,
-			const char *text, struct err *err)
-{
-	uint64_t megabytes;
-
-	if (parse_megabytes(text, &megabytes, err) < 0)
-		return -1;
-	*(uint64_t *)member = megabytes ?: MEM_ALL;
-	return 0;
-}
-
-static int nodes_parse(const struct type *type UNUSED, void *member,
-		       const char *text, struct err *err)
-{
-	struct node_count *nodes = member;
-	const char *p = text;
-	uint64_t min, max;
-	bool valid = scan_number(&p, HOSTLIST_MAX, &min);
-
-	max = min;
-	if (valid && *p == '-') {
-		p++;
-		valid = scan_number(&p, HOSTLIST_MAX, &max);
-	}
-	if (!valid || *p || !min || max < min)
-		return err_set(err,
-			       "\"%s\" is not a number of nodes, like 2 or 2-4",
-			       text);
-	nodes->min = min;
-	nodes->max = max;
-	return 0;
-}
-
-static int exclusive_parse(const struct type *type UNUSED, void *member,
-			   const char *text, struct err *err)
-{
-	if (text)
-		return err_set(err,
-			       "only whole nodes can be asked for, not \"%s\"",
-			       text);
-	*(uint8_t *)member = EXCLUSIVE_NODE;
-	return 0;
-}
-
-static const char *const open_modes[] = { "", "truncate", "append", NULL };
-
-const struct type type_memory = { memory_parse };
-static const struct type type_nodes = { nodes_parse };
-static const struct type type_exclusive = { exclusive_parse,
-					    .takes = TAKES_OPTIONAL };
-static const struct type type_open_mode = CHOICE(open_modes);
-
 #define AT(member) offsetof(struct job_opts, member)
 
 /* name, letter, type, member, placeholder, help; then the variables after
@@ -66,25 +11,53 @@ const struct opt job_options[] = {
 	  "run once for each index, e.g. 0-9 or 1-100:2%5", "ARRAY_INX", SBATCH,
 	  "array_inx" },
 	{ "begin", 'b', &type_text, AT(begin), "TIME",
-	  "do not start before this time" },
+	  "do not start before this time, e.g. 16:00 or now+1hour" },
 	{ "chdir", 'D', &type_text, AT(spec.work_dir), "DIR",
 	  "run in this directory", .key = "work_dir" },
+	{ "cluster", 0, &type_text, AT(clusters) },
+	{ "clusters", 'M', &type_text, AT(clusters), "LIST",
+	  "submit only if this is one of these clusters", "CLUSTERS" },
 	{ "comment", 0, &type_text, AT(spec.comment), "TEXT",
 	  "keep this note with the job", .key = "comment" },
+	{ "constraint", 'C', &type_text, AT(spec.constraint), "FEATURES",
+	  "use nodes with these features, e.g. 'fast&(intel|amd)'",
+	  "CONSTRAINT", .key = "features" },
+	{ "contiguous", 0, &type_flag, AT(spec.contiguous), NULL,
+	  "use neighbouring nodes", .key = "contiguous" },
+	{ "cores-per-socket", 0, &type_count, AT(spec.parts.cores), "N",
+	  "least cores in each socket", .key = "cores_per_socket" },
 	{ "cpus-per-task", 'c', &type_count, AT(spec.cpus_per_task), "N",
 	  "CPUs for each task", "CPUS_PER_TASK", .key = "cpus_per_task" },
+	{ "deadline", 0, &type_text, AT(deadline), "TIME",
+	  "drop the job if it cannot end by this time" },
 	{ "dependency", 'd', &type_text, AT(spec.dependency), "LIST",
 	  "wait for other jobs, e.g. afterok:JOBID", .key = "dependency" },
 	{ "error", 'e', &type_text, AT(spec.std_err), "FILE",
 	  "write standard error to this file", "ERROR", SBATCH, "std_err" },
 	{ "exact", 0, &type_flag, AT(how.exact), NULL,
 	  "give the step only the CPUs that it asks for", "EXACT", SRUN },
-	{ "exclude", 'x', &type_hostlist, AT(spec.exclude), "HOSTS",
+	{ "exclude", 'x', &type_hosts, AT(spec.exclude), "HOSTS",
 	  "do not use these nodes", .key = "exc_nodes" },
-	{ "exclusive", 0, &type_exclusive, AT(spec.exclusive), NULL,
-	  "share the nodes with no other job", "EXCLUSIVE" },
+	{ "exclusive", 0, &type_exclusive, AT(spec.exclusive), "user",
+	  "share the nodes with no other job, or no other user", "EXCLUSIVE" },
+	{ "export", 0, &type_text, AT(spec.export), "LIST",
+	  "variables to pass on: ALL, NONE or [ALL,]NAME[=VALUE],...",
+	  "EXPORT,EXPORT_ENV", SBATCH | SRUN },
+	{ "export-file", 0, &type_text, AT(export_file), "FILE|FD",
+	  "pass on these NUL-separated variables", .cmds = SBATCH },
+	{ "extra", 0, &type_text, AT(spec.extra), "TEXT",
+	  "keep this text with the job", .key = "extra" },
+	{ "extra-node-info", 'B', &type_node_parts, AT(spec.parts), "S[:C[:T]]",
+	  "least sockets, cores in each and threads in each" },
+	{ "get-user-env", 0, &type_switch, AT(spec.login_env), NULL,
+	  "start from the login environment on the node", "GET_USER_ENV",
+	  SBATCH },
+	{ "gid", 0, &type_text, AT(as_group), "GROUP",
+	  "as root, submit with this group", .cmds = SBATCH },
 	{ "hold", 'H', &type_flag, AT(spec.hold), NULL,
 	  "wait until `scontrol release`" },
+	{ "ignore-pbs", 0, &type_flag, AT(ignore_pbs), NULL,
+	  "do not read #PBS lines", "IGNORE_PBS", SBATCH },
 	{ "input", 'i', &type_text, AT(spec.std_in), "FILE",
 	  "read standard input from this file", "INPUT", SBATCH, "std_in" },
 	{ "job-name", 'J', &type_text, AT(spec.name), "NAME", "name the job",
@@ -96,6 +69,13 @@ const struct opt job_options[] = {
 	  .cmds = SBATCH },
 	{ "label", 'l', &type_flag, AT(how.label), NULL,
 	  "put the task's rank before each line", "LABELIO", SRUN },
+	{ "licenses", 'L', &type_text, AT(spec.licenses), "LIST",
+	  "licences to hold, e.g. matlab:2", .key = "licenses" },
+	{ "mail-type", 0, &type_mail, AT(spec.mail_type), "EVENTS",
+	  "send mail on BEGIN, END, FAIL, REQUEUE, TIME_LIMIT or ALL",
+	  .key = "mail_type" },
+	{ "mail-user", 0, &type_text, AT(spec.mail_user), "ADDRESS",
+	  "where to send mail", .key = "mail_user" },
 	{ "mem", 0, &type_memory, AT(spec.mem_per_node), "SIZE",
 	  "memory on each node, e.g. 500M or 4G; 0 is all", "MEM_PER_NODE",
 	  .key = "min_mem_per_node" },
@@ -103,18 +83,28 @@ const struct opt job_options[] = {
 	  "memory for each CPU", "MEM_PER_CPU", .key = "min_mem_per_cpu" },
 	{ "mincpus", 0, &type_count, AT(spec.min_cpus), "N",
 	  "least CPUs on each node", .key = "pn_min_cpus" },
+	{ "nice", 0, &type_nice, AT(spec.nice), "N",
+	  "lower the job's priority by this much", .key = "nice" },
+	{ "no-kill", 'k', &type_switch, AT(spec.no_kill), "off",
+	  "go on when one of the nodes fails", "NO_KILL" },
 	{ "no-requeue", 0, &type_no, AT(spec.requeue), NULL,
 	  "never run the job again", "NO_REQUEUE", SBATCH },
 	{ "no-shell", 0, &type_flag, AT(spec.no_shell), NULL,
 	  "keep the allocation and return at once", .cmds = SALLOC },
-	{ "nodelist", 'w', &type_hostlist, AT(spec.nodelist), "HOSTS",
+	{ "nodefile", 'F', &type_text, AT(node_file), "FILE",
+	  "use the nodes that this file names" },
+	{ "nodelist", 'w', &type_hosts, AT(spec.nodelist), "HOSTS",
 	  "use these nodes", .key = "req_nodes" },
 	{ "nodes", 'N', &type_nodes, AT(spec.nodes), "MIN[-MAX]",
 	  "how many nodes" },
 	{ "ntasks", 'n', &type_count, AT(spec.ntasks), "N", "how many tasks",
 	  "NTASKS,NPROCS", .key = "num_tasks" },
+	{ "ntasks-per-core", 0, &type_count, AT(spec.ntasks_per_core), "N",
+	  "most tasks on each core", .key = "ntasks_per_core" },
 	{ "ntasks-per-node", 0, &type_count, AT(spec.ntasks_per_node), "N",
 	  "tasks on each node", "NTASKS_PER_NODE", .key = "ntasks_per_node" },
+	{ "ntasks-per-socket", 0, &type_count, AT(spec.ntasks_per_socket), "N",
+	  "most tasks on each socket", .key = "ntasks_per_socket" },
 	{ "open-mode", 0, &type_open_mode, AT(spec.open_mode),
 	  "append|truncate", "what to do with output files that exist",
 	  "OPEN_MODE", SBATCH },
@@ -129,18 +119,83 @@ const struct opt job_options[] = {
 	  "print only the job's id", .cmds = SBATCH },
 	{ "partition", 'p', &type_text, AT(spec.partition), "LIST",
 	  "run in one of these partitions", "PARTITION", .key = "partition" },
+	{ "prefer", 0, &type_text, AT(spec.prefer), "FEATURES",
+	  "use nodes with these features if they are free", .key = "prefer" },
+	{ "priority", 0, &type_priority, AT(spec.priority), "N|TOP",
+	  "as an operator, fix the job's priority", .key = "priority" },
+	{ "propagate", 0, &type_rlimits, AT(propagate), "LIMITS",
+	  "which ulimits to pass on: ALL, NONE or e.g. STACK,CORE",
+	  .cmds = SBATCH | SRUN },
+	{ "qos", 'q', &type_text, AT(spec.qos), "NAME",
+	  "run with this quality of service", "QOS", .key = "qos" },
 	{ "quiet", 'Q', &type_flag, AT(quiet), NULL, "print only errors" },
 	{ "requeue", 0, &type_yes, AT(spec.requeue), NULL,
 	  "run the job again if its node fails", "REQUEUE", SBATCH },
+	{ "reservation", 0, &type_text, AT(spec.reservation), "NAME",
+	  "run in this reservation", "RESERVATION", .key = "reservation" },
+	{ "signal", 0, &type_warning, AT(spec.warning), "[B:]SIG[@SECONDS]",
+	  "signal the steps, or with B: the script, before the time limit",
+	  "SIGNAL" },
+	{ "sockets-per-node", 0, &type_count, AT(spec.parts.sockets), "N",
+	  "least sockets on each node", .key = "sockets_per_node" },
+	{ "spread-job", 0, &type_flag, AT(spec.spread_job), NULL,
+	  "use as many nodes as possible", "SPREAD_JOB" },
+	{ "tasks-per-node", 0, &type_count, AT(spec.ntasks_per_node) },
+	{ "test-only", 0, &type_flag, AT(test_only), NULL,
+	  "say when and where the job would start, and submit nothing",
+	  .cmds = SBATCH | SRUN },
+	{ "threads-per-core", 0, &type_count, AT(spec.parts.threads), "N",
+	  "threads to use in each core", "THREADS_PER_CORE",
+	  .key = "threads_per_core" },
 	{ "time", 't', &type_minutes, AT(spec.time_limit), "TIME",
 	  "stop the job after this long, e.g. 90 or 2-12:00", "TIMELIMIT",
 	  .key = "time_limit" },
+	{ "time-min", 0, &type_minutes, AT(spec.time_min), "TIME",
+	  "accept a time limit as short as this to start sooner",
+	  .key = "time_min" },
+	{ "tmp", 0, &type_megabytes, AT(spec.tmp_disk), "SIZE",
+	  "least temporary disk space on each node", .key = "pn_min_tmp_disk" },
+	{ "uid", 0, &type_text, AT(as_user), "USER",
+	  "as root, submit as this user", .cmds = SBATCH },
+	{ "use-min-nodes", 0, &type_flag, AT(spec.use_min_nodes), NULL,
+	  "take the least of a range of nodes", "USE_MIN_NODES" },
+	{ "verbose", 'v', &type_tally, AT(verbose), NULL,
+	  "show the options in force", "DEBUG" },
 	{ "wait", 'W', &type_flag, AT(wait), NULL,
 	  "return when the job has ended, with its status", "WAIT", SBATCH },
+	{ "wait-all-nodes", 0, &type_bool, AT(wait_all_nodes), "0|1",
+	  "start when all nodes are ready, as every job does", "WAIT_ALL_NODES",
+	  SBATCH | SALLOC },
 	{ "wckey", 0, &type_text, AT(spec.wckey), "KEY",
 	  "tag the job for reports", "WCKEY", .key = "wckey" },
 	{ "wrap", 0, &type_text, AT(wrap), "COMMAND",
 	  "run this shell command in place of a script", .cmds = SBATCH },
+	/* Accepted with a warning, or refused: docs/compatibility.md says why.
+	 */
+	{ "acctg-freq", 0, &type_idle },
+	{ "batch", 0, &type_idle, .cmds = SBATCH },
+	{ "cluster-constraint", 0, &type_idle },
+	{ "consolidate-segments" },
+	{ "core-spec", 'S', &type_idle },
+	{ "cpu-freq", 0, &type_idle },
+	{ "delay-boot", 0, &type_idle },
+	{ "gpu-freq", 0, &type_idle },
+	{ "mcs-label", 0, &type_idle },
+	{ "network", 0, &type_idle },
+	{ "oom-kill-step", 0, &type_idle_optional },
+	{ "power", 0, &type_idle },
+	{ "reboot" },
+	{ "resv-ports", 0, &type_idle_optional },
+	{ "segment", 0, &type_idle },
+	{ "spread-segments" },
+	{ "stepmgr" },
+	{ "thread-spec", 0, &type_idle },
+	{ "x11", 0, &type_idle_optional, .cmds = SALLOC | SRUN },
+	{ "bb", 0, &type_refused },
+	{ "bbf", 0, &type_refused },
+	{ "container", 0, &type_refused },
+	{ "container-id", 0, &type_refused },
+	{ "container-type", 0, &type_refused },
 	{ 0 },
 };
 
@@ -151,5 +206,10 @@ void job_opts_free(struct job_opts *o)
 	free(o->wrap);
 	free(o->begin);
 	free(o->deadline);
+	free(o->clusters);
+	free(o->node_file);
+	free(o->export_file);
+	free(o->as_user);
+	free(o->as_group);
 	*o = (struct job_opts){ 0 };
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/model/option_types.h"
 #include "core/model/spec.h"
 #include "core/text/opts.h"
 
@@ -16,12 +17,11 @@ struct job_opts {
 	char *wrap;
 	char *begin, *deadline; /* turned into times once the clock is read */
 	uint32_t jobid;
-	bool parsable, quiet, wait;
+	char *clusters, *node_file, *export_file, *as_user, *as_group;
+	uint32_t propagate, verbose;
+	bool parsable, quiet, wait, test_only, ignore_pbs, wait_all_nodes;
 };
 
 extern const struct opt job_options[];
-
-/* A uint64_t of megabytes, where 0 is written for MEM_ALL. */
-extern const struct type type_memory;
 
 void job_opts_free(struct job_opts *o);

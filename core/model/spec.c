@@ -6,6 +6,7 @@
 #include "core/text/quantity.h"
 
 SCHEMA(node_count, NODE_COUNT)
+SCHEMA(node_parts, NODE_PARTS)
 SCHEMA(warning, WARNING)
 SCHEMA(spec, SPEC)
 SCHEMA(step_spec, STEP_SPEC)

@@ -12,6 +12,7 @@ enum {
 	ENV_MAX = 4 << 20,
 	SPEC_MAX = 2 << 20, /* all options and arguments together */
 	TASKS_MAX = 1 << 20,
+	NICE_MAX = 2147483645,
 };
 
 /* --mem=0 and its kin: all that the node has. */
@@ -21,11 +22,33 @@ enum job_kind { JOB_BATCH, JOB_SALLOC, JOB_SRUN };
 enum open_mode { OPEN_DEFAULT, OPEN_TRUNCATE, OPEN_APPEND };
 enum exclusive { EXCLUSIVE_NO, EXCLUSIVE_NODE, EXCLUSIVE_USER };
 
+/* The values are those that Lua policies know. */
+enum mail_event {
+	MAIL_BEGIN = 1 << 0,
+	MAIL_END = 1 << 1,
+	MAIL_FAIL = 1 << 2,
+	MAIL_REQUEUE = 1 << 3,
+	MAIL_TIME_100 = 1 << 4,
+	MAIL_TIME_90 = 1 << 5,
+	MAIL_TIME_80 = 1 << 6,
+	MAIL_TIME_50 = 1 << 7,
+	MAIL_STAGE_OUT = 1 << 8,
+	MAIL_ARRAY_TASKS = 1 << 9,
+	MAIL_INVALID_DEPEND = 1 << 10,
+};
+
 #define NODE_COUNT(F) \
 	F(1, U32, min) \
 	F(2, U32, max) \
 	F(3, U32S, choices) /* ranges: the only counts allowed */
 RECORD(node_count, NODE_COUNT)
+
+/* The least that a node must have; a job also uses no more threads. */
+#define NODE_PARTS(F) \
+	F(1, U32, sockets) \
+	F(2, U32, cores) /* in each socket */ \
+	F(3, U32, threads) /* in each core */
+RECORD(node_parts, NODE_PARTS)
 
 /* --signal */
 #define WARNING(F) \
@@ -84,7 +107,19 @@ RECORD(warning, WARNING)
 	F(47, U32, umask) \
 	F(48, U32, mail_type) \
 	F(49, STR, mail_user) \
-	F(50, EMBED(warning), warning)
+	F(50, EMBED(warning), warning) \
+	F(70, BOOL, contiguous) \
+	F(71, BOOL, use_min_nodes) \
+	F(72, BOOL, spread_job) \
+	F(73, BOOL, no_kill) /* it goes on when one of its nodes fails */ \
+	F(74, STR, prefer) \
+	F(75, U64, tmp_disk) /* megabytes on each node */ \
+	F(76, U32, ntasks_per_core) \
+	F(77, U32, ntasks_per_socket) \
+	F(78, EMBED(node_parts), parts) \
+	F(79, BOOL, login_env) /* start from the user's login environment */ \
+	F(80, STR, extra) \
+	F(81, STR, hints) /* likely mistakes in its script, one to a line */
 RECORD(spec, SPEC)
 
 /* What only a step has. */

@@ -22,7 +22,7 @@ static int set(struct opts *o, const struct opt *opt, const char *text,
 			       opt->name);
 	if (o->seen)
 		o->seen(opt, text, o->arg);
-	if (opt->type &&
+	if (!opt_is_idle(opt) &&
 	    opt->type->parse(opt->type, (char *)o->target + opt->offset, text,
 			     err) < 0)
 		return err_wrap(err, "Invalid --%s specification", opt->name);
@@ -43,7 +43,7 @@ static const struct opt *find_long(const struct opts *o, const char *name,
 		if (!found)
 			found = opt;
 		else if (found->offset != opt->offset ||
-			 found->type != opt->type)
+			 found->type != opt->type || opt_is_idle(opt))
 			rival = opt;
 	}
 	if (found && !rival)

@@ -12,7 +12,7 @@
 struct opt {
 	const char *name;
 	char letter;
-	const struct type *type; /* NULL: accepted with a warning, no value */
+	const struct type *type; /* NULL: idle, and without a value */
 	size_t offset;
 	const char *value; /* its placeholder in --help */
 	const char *help; /* NULL hides another spelling of an option */
@@ -33,6 +33,12 @@ struct opts {
 	struct strs operands;
 	bool help, version; /* --help, --usage or --version was given */
 };
+
+/* Whether it is accepted, but has no effect. */
+static inline bool opt_is_idle(const struct opt *opt)
+{
+	return !opt->type || !opt->type->parse;
+}
 
 /* Reads words up to a NULL. */
 int opts_parse(struct opts *o, char *const *words, struct err *err);

@@ -4,13 +4,6 @@
 #include "core/text/quantity.h"
 #include "core/text/words.h"
 
-#define PARSER(name) \
-	static int name(const struct type *type UNUSED, void *member, \
-			const char *text UNUSED, struct err *err UNUSED)
-#define PRINTER(name) \
-	static void name(const struct type *type UNUSED, const void *member, \
-			 struct buf *out)
-
 PARSER(text_parse)
 {
 	str_set(member, *text ? text : NULL);
@@ -156,6 +149,20 @@ PARSER(signal_parse)
 	return parse_signal(text, member, err);
 }
 
+PARSER(tally_parse)
+{
+	++*(uint32_t *)member;
+	return 0;
+}
+
+static int refused_parse(const struct type *type UNUSED, void *member UNUSED,
+			 const char *text UNUSED, struct err *err)
+{
+	return err_set(
+		err,
+		"sluice does not offer this, and the job would not be the same without it");
+}
+
 int choice_parse(const struct type *type, void *member, const char *text,
 		 struct err *err)
 {
@@ -201,6 +208,12 @@ const struct type type_seconds = { limit_parse, seconds_print };
 const struct type type_minutes = { minutes_parse, minutes_print };
 const struct type type_megabytes = { megabytes_parse, megabytes_print };
 const struct type type_signal = { signal_parse, number_print, .least = 1 };
+
+const struct type type_tally = { tally_parse, number_print, TAKES_NOTHING,
+				 .least = 1 };
+const struct type type_idle = { .takes = TAKES_VALUE };
+const struct type type_idle_optional = { .takes = TAKES_OPTIONAL };
+const struct type type_refused = { refused_parse };
 
 const struct setting *setting_find(const struct setting *table,
 				   const char *name)

@@ -20,6 +20,14 @@ struct type {
 	uint32_t least; /* of a number; the value that a constant stores */
 };
 
+/* The heads of a type's two functions. */
+#define PARSER(name) \
+	static int name(const struct type *type UNUSED, void *member, \
+			const char *text UNUSED, struct err *err UNUSED)
+#define PRINTER(name) \
+	static void name(const struct type *type UNUSED, const void *member, \
+			 struct buf *out)
+
 /* A setting that is neither true nor false until it is given. */
 enum answer { UNSET, NO, YES };
 
@@ -38,6 +46,9 @@ extern const struct type type_seconds; /* uint32_t, or INFINITE */
 extern const struct type type_minutes; /* uint32_t; 0 gives INFINITE */
 extern const struct type type_megabytes; /* uint64_t; UNLIMITED gives 0 */
 extern const struct type type_signal; /* uint32_t */
+extern const struct type type_tally; /* uint32_t: how often it was named */
+/* These have no member. An idle option is accepted with a warning. */
+extern const struct type type_idle, type_idle_optional, type_refused;
 
 /* A uint8_t that indexes `names`; "" marks a value that cannot be written. */
 int choice_parse(const struct type *type, void *member, const char *text,
