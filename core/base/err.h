@@ -38,6 +38,7 @@
 	  "Requested operation not supported on this system") \
 	F(DISABLED, 2037, "Requested operation is presently disabled") \
 	F(DEPENDENCY, 2038, "Job dependency problem") \
+	F(BATCH_ONLY, 2039, "Only batch jobs are accepted or processed") \
 	F(INVALID_TASK_MEMORY, 2044, \
 	  "Memory required by task is not available") \
 	F(INVALID_ACCOUNT, 2045, \
@@ -53,9 +54,11 @@
 	F(INVALID_QOS, 2066, "Invalid qos specification") \
 	F(PARTITION_NOT_AVAIL, 2070, \
 	  "Required partition not available (inactive or drain)") \
+	F(CIRCULAR_DEPENDENCY, 2071, "Circular job dependency") \
 	F(INVALID_GRES, 2072, "Invalid generic resource (gres) specification") \
 	F(JOB_NOT_PENDING, 2073, "Job is no longer pending execution") \
 	F(INVALID_ARRAY, 2083, "Invalid job array specification") \
+	F(JOB_FINISHED, 2098, "Job has already finished") \
 	F(MISSING_TIME_LIMIT, 8000, \
 	  "Time limit specification required, but not provided")
 

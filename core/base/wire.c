@@ -459,6 +459,11 @@ static void clear_one(const struct member *m, void *at)
 	}
 }
 
+void wire_clear_member(const struct member *m, void *record)
+{
+	clear_one(m, (char *)record + m->offset);
+}
+
 void wire_clear(schema_fn *schema, void *record)
 {
 	const struct schema *s = schema();

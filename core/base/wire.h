@@ -121,6 +121,7 @@ void *wire_new(schema_fn *schema, const void *data, size_t len,
 void wire_merge(schema_fn *schema, void *to, const void *from);
 NONNULL void *wire_dup(schema_fn *schema, const void *record);
 void wire_clear(schema_fn *schema, void *record); /* frees and zeroes members */
+void wire_clear_member(const struct member *m, void *record);
 void wire_free(schema_fn *schema, void *record); /* accepts NULL */
 void wire_free_all(schema_fn *schema, struct vec *records);
 

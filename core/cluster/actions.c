@@ -1,18 +1,9 @@
 /* What scancel and scontrol do to the jobs that a filter chooses. */
 #include <signal.h>
 
-#include "core/cluster/parts.h"
+#include "core/cluster/actions.h"
 
 enum { FAILURES_MOST = 1000 };
-
-struct order {
-	const struct call *call;
-	const struct job_action *action;
-	const struct job_ref *ref; /* the one that named the job, or NULL */
-};
-
-typedef int action_fn(struct cluster *c, struct job *j, const struct order *o,
-		      struct err *err);
 
 static struct step *named_step(const struct job *j, const struct order *o,
 			       struct err *err)
@@ -78,32 +69,72 @@ static int send_signal(struct cluster *c, struct job *j, const struct order *o,
 	return 0;
 }
 
-static int set_hold(struct cluster *c, struct job *j, const struct order *o,
-		    struct err *err)
+int order_hold(struct cluster *c, struct job *j, const struct order *o,
+	       enum reason held, struct err *err)
 {
-	bool privileged = o->call->rights & OPERATOR;
-
 	if (job_is_done(j))
-		return err_code(err, E_ALREADY_DONE, "job %u is %s", j->id,
+		return err_code(err, E_JOB_FINISHED, "job %u is %s", j->id,
 				state_name(j->state));
-	if (j->held == R_HELD_ADMIN && !privileged)
+	if (j->held == R_HELD_ADMIN && !(o->call->rights & OPERATOR))
 		return err_code(err, E_ACCESS_DENIED,
 				"job %u is held by an administrator", j->id);
-	if (o->action->action == ACT_RELEASE)
-		j->held = R_NONE;
-	else
-		j->held = privileged && o->action->action == ACT_HOLD
-				  ? R_HELD_ADMIN
-				  : R_HELD_USER;
+	/* An operator's hold and release give its priority back to the
+	 * scheduler. */
+	if (j->held && !held && o->call->rights & OPERATOR)
+		j->spec->priority = 0;
+	j->held = held;
 	job_changed(c, j);
 	job_review(c, j);
 	return 0;
 }
 
+static int hold(struct cluster *c, struct job *j, const struct order *o,
+		struct err *err)
+{
+	bool binding =
+		o->call->rights & OPERATOR && o->action->action == ACT_HOLD;
+
+	return order_hold(c, j, o, binding ? R_HELD_ADMIN : R_HELD_USER, err);
+}
+
+static int release(struct cluster *c, struct job *j, const struct order *o,
+		   struct err *err)
+{
+	return order_hold(c, j, o, R_NONE, err);
+}
+
+static int requeue(struct cluster *c, struct job *j, const struct order *o,
+		   struct err *err)
+{
+	static const enum reason holds[NACTIONS] = {
+		[ACT_REQUEUE_HOLD] = R_HELD_REQUEUED,
+		[ACT_REQUEUE_SPECIAL] = R_SPECIAL_EXIT,
+	};
+
+	return job_requeue(c, j, holds[o->action->action], err);
+}
+
+static int suspend_or_resume(struct cluster *c, struct job *j,
+			     const struct order *o, struct err *err)
+{
+	if (!(o->call->rights & OPERATOR))
+		return err_code(err, E_ACCESS_DENIED,
+				"only an operator may suspend or resume a job");
+	return (o->action->action == ACT_SUSPEND ? job_suspend
+						 : job_resume)(c, j, err);
+}
+
 static action_fn *const actions[NACTIONS] = {
-	[ACT_CANCEL] = cancel,	  [ACT_SIGNAL] = send_signal,
-	[ACT_HOLD] = set_hold,	  [ACT_USER_HOLD] = set_hold,
-	[ACT_RELEASE] = set_hold,
+	[ACT_CANCEL] = cancel,
+	[ACT_SIGNAL] = send_signal,
+	[ACT_HOLD] = hold,
+	[ACT_USER_HOLD] = hold,
+	[ACT_RELEASE] = release,
+	[ACT_REQUEUE] = requeue,
+	[ACT_REQUEUE_HOLD] = requeue,
+	[ACT_REQUEUE_SPECIAL] = requeue,
+	[ACT_SUSPEND] = suspend_or_resume,
+	[ACT_RESUME] = suspend_or_resume,
 };
 
 static void add_failure(struct outcome *outcome, const struct job_ref *ref,
@@ -129,7 +160,7 @@ static int act_on(struct cluster *c, struct job *j, const struct order *o,
 				j->id, j->user);
 	if (o->ref && j->array_tasks.n && j->state == PENDING)
 		j = array_split(c, j, &o->ref->tasks, err);
-	return j ? actions[o->action->action](c, j, o, err) : -1;
+	return j ? o->act(c, j, o, err) : -1;
 }
 
 /* An array some of whose tasks are over is not an error. */
@@ -145,7 +176,7 @@ static int act_on_named(struct cluster *c, const struct order *o,
 		return err_code(err, E_INVALID_JOB_ID,
 				"there is no such job in the queue");
 	IDMAP_EACH (struct job, j, &found) {
-		if (!filter_matches_rest(&o->action->filter, j))
+		if (!filter_matches_rest(o->filter, j))
 			continue;
 		if (act_on(c, j, o, &failure) == 0) {
 			acted = true;
@@ -158,30 +189,36 @@ static int act_on_named(struct cluster *c, const struct order *o,
 	return failed && !acted ? -1 : 0;
 }
 
+void order_carry_out(struct cluster *c, struct order o)
+{
+	struct outcome outcome = { 0 };
+	struct err err;
+
+	EACH (const struct job_ref, ref, &o.filter->refs) {
+		o.ref = ref;
+		if (act_on_named(c, &o, &err) < 0)
+			add_failure(&outcome, ref, &err);
+	}
+	if (!o.filter->refs.n)
+		IDMAP_EACH (struct job, j, &c->jobs)
+			if (!job_is_done(j) && filter_matches(o.filter, j) &&
+			    act_on(c, j, &o, &err) < 0)
+				add_failure(&outcome,
+					    &(struct job_ref){ .id = j->id },
+					    &err);
+	cluster_reply(c, o.call->who->peer, o.call->type, &outcome);
+	wire_clear(outcome_schema, &outcome);
+}
+
 int on_act_on_jobs(struct cluster *c, struct call *call, struct err *err)
 {
 	const struct job_action *action = call->body;
-	struct outcome outcome = { 0 };
-	struct order o = { call, action };
 
 	if (action->action >= NACTIONS || !actions[action->action])
 		return err_code(err, E_NOT_SUPPORTED,
 				"this controller does not know action %u",
 				action->action);
-	EACH (const struct job_ref, ref, &action->filter.refs) {
-		o.ref = ref;
-		if (act_on_named(c, &o, err) < 0)
-			add_failure(&outcome, ref, err);
-	}
-	if (!action->filter.refs.n)
-		IDMAP_EACH (struct job, j, &c->jobs)
-			if (!job_is_done(j) &&
-			    filter_matches(&action->filter, j) &&
-			    act_on(c, j, &o, err) < 0)
-				add_failure(&outcome,
-					    &(struct job_ref){ .id = j->id },
-					    err);
-	cluster_reply(c, call->who->peer, MSG_ACT_ON_JOBS, &outcome);
-	wire_clear(outcome_schema, &outcome);
+	order_carry_out(c, (struct order){ call, &action->filter,
+					   actions[action->action], action });
 	return 0;
 }

@@ -12,6 +12,7 @@ static const struct {
 	{ MSG_LIST_JOBS, on_list_jobs },
 	{ MSG_LIST_NODES, on_list_nodes },
 	{ MSG_ACT_ON_JOBS, on_act_on_jobs },
+	{ MSG_UPDATE_JOBS, on_update_jobs },
 	{ MSG_AWAIT_JOB, on_await_job },
 	{ MSG_RELEASE, on_release },
 	{ MSG_CREATE_STEP, on_create_step },

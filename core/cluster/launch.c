@@ -9,8 +9,11 @@ static uint32_t seconds_left(const struct cluster *c, const struct step *step)
 {
 	int64_t end = job_limit_time(step->job);
 
+	if (step->job->state == SUSPENDED)
+		return 0;
 	if (step->time_limit && step->time_limit != INFINITE) {
-		int64_t own = step->start + step->time_limit * INT64_C(60);
+		int64_t own = step->start + step->suspended +
+			      step->time_limit * INT64_C(60);
 
 		end = end ? MIN(end, own) : own;
 	}
@@ -50,6 +53,8 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 		launch.spec = NULL;
 	}
 	cluster_send(c, share->node->peer, MSG_LAUNCH, &launch);
+	if (j->state == SUSPENDED)
+		step_control(c, step, step_standing_order(c, step));
 	strs_free(&launch.vars);
 	buf_free(&launch.env);
 	buf_free(&launch.script);
@@ -74,6 +79,7 @@ struct run_control step_standing_order(const struct cluster *c,
 		.state = step->stopping,
 		.seconds_left = seconds_left(c, step),
 		.abandoned = !step->owner,
+		.suspended = step->job->state == SUSPENDED,
 	};
 }
 

@@ -151,6 +151,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->submit = c->now;
 	j->eligible = j->start = j->end = 0;
 	j->status = j->derived_status = j->next_step = 0;
+	j->suspend_time = j->suspended = j->lending = 0;
 	j->spec->begin = c->now + REQUEUE_DELAY;
 	str_set(&j->partition, NULL);
 	str_set(&j->node_list, NULL);

@@ -154,6 +154,20 @@ void waiters_free(struct cluster *c);
 /* actions.c */
 handler_fn on_act_on_jobs;
 
+/* update.c */
+handler_fn on_update_jobs;
+
+/* interrupt.c */
+/* Has a batch job that has started, or has ended, run again. It waits for
+ * `scontrol release` unless `held` is R_NONE. */
+int job_requeue(struct cluster *c, struct job *j, enum reason held,
+		struct err *err);
+/* A suspended job lends its CPUs and keeps all else, and its clock stops. */
+int job_suspend(struct cluster *c, struct job *j, struct err *err);
+int job_resume(struct cluster *c, struct job *j, struct err *err);
+/* Call after a change to its time limit. */
+void job_tell_steps(struct cluster *c, const struct job *j);
+
 /* listing.c */
 handler_fn on_ping, on_list_jobs, on_list_nodes;
 struct cluster_info cluster_describe(const struct cluster *c); /* borrows */

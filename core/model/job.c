@@ -83,6 +83,8 @@ int job_move(struct job *j, enum job_state to, int64_t now, struct err *err)
 
 enum job_state job_shown_state(const struct job *j)
 {
+	if (j->state == PENDING && j->held == R_SPECIAL_EXIT)
+		return SPECIAL_EXIT;
 	return j->completing ? COMPLETING : j->state;
 }
 
@@ -95,12 +97,14 @@ int64_t job_limit_time(const struct job *j)
 {
 	if (!j->start || j->spec->time_limit == INFINITE)
 		return 0;
-	return j->start + j->spec->time_limit * INT64_C(60);
+	return j->start + j->suspended + j->spec->time_limit * INT64_C(60);
 }
 
 int64_t job_elapsed(const struct job *j, int64_t now)
 {
-	return j->start ? MAX((j->end ?: now) - j->start, 0) : 0;
+	int64_t until = j->lending ? j->suspend_time : j->end ?: now;
+
+	return j->start ? MAX(until - j->start - j->suspended, 0) : 0;
 }
 
 void job_print_tasks(struct buf *out, const struct job *j)

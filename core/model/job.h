@@ -72,7 +72,10 @@ enum job_state {
 	F(LAUNCH_FAILED, "JobLaunchFailure") \
 	F(NODE_DOWN, "NodeDown") \
 	F(OUT_OF_MEMORY, "OutOfMemory") \
-	F(DEADLINE, "DeadLine")
+	F(DEADLINE, "DeadLine") \
+	F(HELD_REQUEUED, "job requeued in held state") \
+	F(HELD_LAUNCH, "launch failed requeued held") \
+	F(SPECIAL_EXIT, "JobHeldUser")
 
 enum reason {
 #define F(name, text) R_##name,
@@ -109,7 +112,8 @@ typedef uint64_t peer_id;
 	F(18, HASH, env) \
 	F(19, U64, request) \
 	F(20, U32, job_id) \
-	F(21, U32, restarts)
+	F(21, U32, restarts) \
+	F(22, U32, suspended) /* seconds, in pauses that are over */
 
 struct step {
 	MEMBERS(STEP)
@@ -202,7 +206,10 @@ DECLARE(array)
 	F(37, STR, note) /* what went wrong, in words */ \
 	F(38, HASH, script) \
 	F(39, HASH, env) \
-	F(40, U64, request)
+	F(40, U64, request) \
+	F(41, I64, suspend_time) /* when it was last suspended or resumed */ \
+	F(42, U32, suspended) /* seconds, in pauses that are over */ \
+	F(43, BOOL, lending) /* its CPUs, since it was suspended */
 
 struct job {
 	MEMBERS(JOB)

@@ -47,6 +47,7 @@ enum right {
 	F(STREAM, 20, segment, none, JOB_OWNER | AGENT) \
 	F(ENROL, 21, enrolment, enrolment, HOST_OWNER) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
+	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \
 	/* An agent, to the controller */ \
@@ -157,6 +158,11 @@ enum action {
 	ACT_HOLD,
 	ACT_USER_HOLD,
 	ACT_RELEASE,
+	ACT_REQUEUE,
+	ACT_REQUEUE_HOLD,
+	ACT_REQUEUE_SPECIAL,
+	ACT_SUSPEND,
+	ACT_RESUME,
 	NACTIONS
 };
 
@@ -169,6 +175,20 @@ enum reach { REACH_STEPS, REACH_SCRIPT, REACH_ALL };
 	F(3, U32, signal) \
 	F(4, U8, reach)
 RECORD(job_action, JOB_ACTION)
+
+#define JOB_UPDATE(F) \
+	F(1, EMBED(filter), filter) \
+	F(2, REC(spec), spec) /* just the members that change */ \
+	F(3, STRS, replaced) /* names of members to empty first */ \
+	F(4, I32, more_minutes) \
+	F(5, I64, end) \
+	F(6, U32, throttle) /* INFINITE for none */ \
+	F(7, U32, cpus) \
+	F(8, STR, kept_nodes) \
+	F(9, BOOL, reset_age) \
+	F(10, BOOL, admin_comment_appends) \
+	F(MUST | 11, BOOL, steps) /* change its steps, and not the job */
+RECORD(job_update, JOB_UPDATE)
 
 #define FAILURE(F) \
 	F(1, STR, job) \
@@ -279,7 +299,9 @@ enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };
 	F(4, BOOL, children) /* signal the tasks' descendants too */ \
 	F(5, U8, state) /* why it is stopped */ \
 	F(6, U32, seconds_left) \
-	F(7, BOOL, abandoned) /* nobody will read its output */
+	F(7, BOOL, abandoned) /* nobody will read its output */ \
+	F(8, BOOL, \
+	  suspended) /* with CONTROL_LIMIT: its processes stand still */
 RECORD(run_control, RUN_CONTROL)
 
 #define RUN_RESULT(F) \

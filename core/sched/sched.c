@@ -144,7 +144,8 @@ void sched_take(struct sched *s, struct job *j)
 
 		if (!node)
 			continue;
-		bitmap_or(&node->busy_cpus, &share->cpus);
+		if (!j->lending)
+			bitmap_or(&node->busy_cpus, &share->cpus);
 		node->alloc_cpus = bitmap_count(&node->busy_cpus);
 		node->alloc_mem += share->mem;
 		vec_add(&node->jobs, j);
@@ -159,7 +160,8 @@ void sched_give_back(struct sched *s, struct job *j)
 
 		if (!node)
 			continue;
-		bitmap_minus(&node->busy_cpus, &share->cpus);
+		if (!j->lending)
+			bitmap_minus(&node->busy_cpus, &share->cpus);
 		node->alloc_cpus = bitmap_count(&node->busy_cpus);
 		node->alloc_mem -= share->mem;
 		vec_remove(&node->jobs, j);

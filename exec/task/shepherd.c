@@ -141,6 +141,9 @@ void shepherd_control(struct shepherd *s, const struct run_control *control)
 {
 	if (control->what == CONTROL_LIMIT) {
 		set_limit(s, control->seconds_left);
+		if (s->suspended != control->suspended && !s->stopping)
+			family_signal(control->suspended ? SIGSTOP : SIGCONT);
+		s->suspended = control->suspended;
 	} else if (control->what == CONTROL_STOP) {
 		s->abandoned |= control->abandoned;
 		stop(s, control->state ?: CANCELLED);

@@ -34,6 +34,7 @@ struct shepherd {
 	struct conn *agent; /* NULL while there is none */
 	struct listener *door; /* for the next one */
 	struct event *limit, *grace, *sweep;
+	bool suspended;
 	bool stopping, abandoned, childless;
 
 	struct task *tasks;

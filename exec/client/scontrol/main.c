@@ -1,6 +1,9 @@
 /* scontrol: shows and changes jobs, nodes and partitions. */
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include "core/text/quantity.h"
 #include "core/text/words.h"
 #include "exec/applets.h"
 #include "exec/client/scontrol/scontrol.h"
@@ -24,39 +27,16 @@ int subcommand_run(const struct subcommand *table, struct scontrol *s,
 	fatal("%s", err.msg);
 }
 
-static int act(struct scontrol *s, char **words, enum action what)
+void *scontrol_call(struct scontrol *s, enum msg_type type, const void *request)
 {
-	struct job_action action = { .action = what };
-	const struct outcome *outcome;
 	struct err err;
+	void *reply = rpc_call(&s->rpc, type, request, &err);
 
-	for (; *words; words++)
-		must(job_refs_parse(*words, &action.filter.refs, &err), &err);
-	if (!action.filter.refs.n)
-		fatal("no job given");
-	outcome = rpc_call(&s->rpc, MSG_ACT_ON_JOBS, &action, &err);
-	if (!outcome)
+	if (!reply && err_text(err.code))
+		fatal("%s: %s", err_text(err.code), err.msg);
+	if (!reply)
 		fatal("%s", err.msg);
-	EACH (const struct failure, failure, &outcome->failures)
-		complain("%s for job %s: %s",
-			 err_text(failure->code) ?: "Failure", failure->job,
-			 failure->message);
-	return outcome->failures.n > 0;
-}
-
-static int hold(struct scontrol *s, char **words)
-{
-	return act(s, words, ACT_HOLD);
-}
-
-static int user_hold(struct scontrol *s, char **words)
-{
-	return act(s, words, ACT_USER_HOLD);
-}
-
-static int release(struct scontrol *s, char **words)
-{
-	return act(s, words, ACT_RELEASE);
+	return reply;
 }
 
 static int ping(struct scontrol *s, char **words UNUSED)
@@ -70,26 +50,132 @@ static int ping(struct scontrol *s, char **words UNUSED)
 	return !info;
 }
 
+static int explain_error(struct scontrol *s UNUSED, char **words)
+{
+	uint32_t number;
+	struct err err;
+
+	must(parse_u32(words[0] ?: "", &number, &err), &err);
+	puts(err_text((int)number) ?: strerror((int)number));
+	return 0;
+}
+
+static int version(struct scontrol *s UNUSED, char **words UNUSED)
+{
+	return scontrol_main((char *[]){ "--version", NULL });
+}
+
+static int help(struct scontrol *s UNUSED, char **words UNUSED)
+{
+	return scontrol_main((char *[]){ "--help", NULL });
+}
+
+/* Of the commands that a short word could mean, the first is taken. */
+static const struct subcommand subcommands[] = {
+	{ "show", scontrol_show, "ENTITY [NAME]" },
+	{ "update", scontrol_update,
+	  "JobId|StepId|NodeName|PartitionName|ReservationName=NAME KEY=VALUE..." },
+	{ "create", scontrol_create,
+	  "PartitionName|ReservationName=NAME KEY=VALUE..." },
+	{ "delete", scontrol_delete, "PartitionName|ReservationName=NAME" },
+	{ "hold", scontrol_hold, "JOBS" },
+	{ "uhold", scontrol_user_hold, "JOBS" },
+	{ "release", scontrol_release, "JOBS" },
+	{ "requeue", scontrol_requeue, "[Incomplete] JOBS" },
+	{ "requeuehold", scontrol_requeue_hold,
+	  "[Incomplete] [State=SpecialExit] JOBS" },
+	{ "suspend", scontrol_suspend, "JOBS" },
+	{ "resume", scontrol_resume, "JOBS" },
+	{ "ping", ping },
+	{ "errnumstr", explain_error, "NUMBER" },
+	{ "version", version },
+	{ "help", help },
+	{ 0 },
+};
+
+#define AT(member) offsetof(struct scontrol, member)
+
+static const struct opt options[] = {
+	{ "all", 'a', &type_flag, AT(all), NULL, "hidden partitions too" },
+	{ "oneliner", 'o', &type_flag, AT(one_line), NULL,
+	  "a line for each record" },
+	{ 0 },
+};
+
+/* A line that is just the name of a flag sets it for the rest of the session.
+ */
+static bool set_flag(struct scontrol *s, const struct strs *words)
+{
+	for (const struct opt *opt = options; opt->name; opt++) {
+		if (words->n == 1 && opt->type == &type_flag &&
+		    str_ieq(opt->name, words->v[0])) {
+			*(bool *)((char *)s + opt->offset) = true;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* In a process of its own, since a command exits when it fails. */
+static int run_apart(struct scontrol *s, char **words)
+{
+	int status = 1;
+	pid_t pid;
+
+	fflush(stdout);
+	pid = fork();
+	if (pid < 0)
+		fatal("cannot run the command: %m");
+	if (pid == 0) {
+		close(STDIN_FILENO); /* or exit() would rewind it */
+		command_exit(subcommand_run(subcommands, s, words, "keyword"));
+	}
+	waitpid(pid, &status, 0);
+	return status != 0;
+}
+
+static int converse(struct scontrol *s)
+{
+	bool terminal = isatty(STDIN_FILENO);
+	char *line = NULL;
+	size_t size = 0;
+	int status = 0;
+
+	while ((!terminal ||
+		(fputs("scontrol: ", stdout) >= 0 && fflush(stdout) == 0)) &&
+	       getline(&line, &size, stdin) > 0) {
+		struct strs words = { 0 };
+		struct err err;
+
+		line[strcspn(line, "\r\n")] = '\0';
+		if (words_split(line, &words, &err) < 0) {
+			complain("%s", err.msg);
+			status = 1;
+		} else if (words.n && list_has("exit,quit,q", words.v[0])) {
+			break;
+		} else if (words.n && !set_flag(s, &words)) {
+			status |= run_apart(s, words.v);
+		}
+		strs_free(&words);
+	}
+	return status;
+}
+
 int scontrol_main(char **args)
 {
-	static const struct subcommand subcommands[] = {
-		{ "show", scontrol_show }, { "hold", hold },
-		{ "uhold", user_hold },	   { "release", release },
-		{ "ping", ping },	   { 0 },
-	};
-	static const struct opt options[] = {
-		{ "all", 'a', &type_flag, offsetof(struct scontrol, all), NULL,
-		  "hidden partitions too" },
-		{ "oneliner", 'o', &type_flag,
-		  offsetof(struct scontrol, one_line), NULL,
-		  "a line for each record" },
-		{ 0 },
-	};
 	struct scontrol s = { 0 };
 	struct opts opts = { options, &s };
+	struct buf usage = { 0 };
 
-	command_parse(
-		&opts, args,
-		"[OPTION...] show job|node|partition|hostnames [NAME] | hold JOB | uhold JOB | release JOB | ping");
-	return subcommand_run(subcommands, &s, opts.operands.v, "keyword");
+	buf_adds(
+		&usage,
+		"[OPTION...] [COMMAND]\nWithout a command, it reads them from standard input. Commands:");
+	for (const struct subcommand *row = subcommands; row->name; row++)
+		buf_printf(&usage, "\n  %s%s%s", row->name,
+			   row->usage ? " " : "", row->usage ?: "");
+	buf_adds(&usage, "\nOptions:");
+	command_parse(&opts, args, usage.p);
+	return opts.operands.n ? subcommand_run(subcommands, &s,
+						opts.operands.v, "keyword")
+			       : converse(&s);
 }

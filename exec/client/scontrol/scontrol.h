@@ -15,6 +15,7 @@ typedef int subcommand_fn(struct scontrol *s, char **words);
 struct subcommand {
 	const char *name;
 	subcommand_fn *run;
+	const char *usage; /* its operands, for --help */
 };
 
 /* Runs the row whose name the first word is, or starts. */
@@ -22,3 +23,31 @@ int subcommand_run(const struct subcommand *table, struct scontrol *s,
 		   char **words, const char *what);
 
 subcommand_fn scontrol_show;
+
+/* main.c: makes the request, and exits if it is refused. */
+void *scontrol_call(struct scontrol *s, enum msg_type type,
+		    const void *request);
+
+/* One word of update, create or delete: Key=Value, Key+=Value or Key-=Value. */
+struct pair {
+	const char *key, *value; /* the value is empty if there is none */
+	char sign; /* '+', '-' or zero */
+};
+
+struct change {
+	const char *name; /* of what is changed; NULL if none was given */
+	struct vec pairs; /* the other words */
+};
+
+typedef int change_fn(struct scontrol *s, const struct change *change);
+
+/* change.c */
+subcommand_fn scontrol_update, scontrol_create, scontrol_delete;
+/* Whether the word is the key, or at least three letters of its start. */
+bool key_is(const char *word, const char *key);
+
+/* jobs.c */
+subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release,
+	scontrol_requeue, scontrol_requeue_hold, scontrol_suspend,
+	scontrol_resume;
+change_fn update_job, update_named_jobs, update_step;
