@@ -78,6 +78,17 @@ char *home_conf(const char *home, struct err *err)
 	return path;
 }
 
+char *home_beside_conf(const char *home, const char *name, struct err *err)
+{
+	char *conf = home_conf(home, err);
+	char *path = conf ? xasprintf("%.*s%s", (int)(path_base(conf) - conf),
+				      conf, name)
+			  : NULL;
+
+	free(conf);
+	return path;
+}
+
 struct site *home_read_site(const char *home, struct err *err)
 {
 	char *path = home_conf(home, err);

@@ -22,6 +22,7 @@ NONNULL char *home_find(const char *given, bool creating);
 NONNULL char *home_node(const char *home, const char *node);
 /* The real path of the slurm.conf in force; NULL if there is none. */
 char *home_conf(const char *home, struct err *err);
+char *home_beside_conf(const char *home, const char *name, struct err *err);
 struct site *home_read_site(const char *home, struct err *err);
 /* The nodes that have an agent's folder here, in order. */
 void home_list_nodes(const char *home, struct strs *names);

@@ -1,164 +1,126 @@
-#include "lua/policy.h"
-
-#include <lauxlib.h>
+/* Running a script within its limits of time and memory. */
 #include <lualib.h>
 
-#include "core/model/options.h"
-#include "core/text/quantity.h"
+#include "core/model/vars.h"
+#include "core/os/file.h"
+#include "lua/interface.h"
 
-#define NO_VAL 0xfffffffe
+enum { CLOCK_EVERY_INSTRUCTIONS = 100000 };
 
-struct policy {
-	lua_State *lua;
-	struct policy_case *current; /* NULL while the script loads */
+static void *allocate(void *arg, void *block, size_t old_size, size_t size)
+{
+	struct policy *p = arg;
+	size_t others = p->bytes - (block ? old_size : 0);
+
+	if (!size) {
+		free(block);
+		p->bytes = others;
+		return NULL;
+	}
+	if (size > ((size_t)POLICY_MEGABYTES << 20) - others)
+		return NULL;
+	p->bytes = others + size;
+	return xrealloc(block, size);
+}
+
+/* A script that blocks, or catches this, is left for its host to kill. */
+static void check_clock(lua_State *lua, lua_Debug *where UNUSED)
+{
+	struct policy *p = policy_of(lua);
+
+	if (clock_ms() < p->deadline_ms)
+		return;
+	p->exhausted = true;
+	luaL_error(lua,
+		   "the script took too long, and was stopped after %d seconds",
+		   POLICY_SECONDS);
+}
+
+/* Calls a C function under the limits. On success its result is on the stack.
+ */
+static int protect(struct policy *p, lua_CFunction function, void *arg,
+		   struct err *err)
+{
+	int status;
+
+	p->deadline_ms = clock_ms() + POLICY_SECONDS * 1000;
+	lua_settop(p->lua, 0);
+	lua_pushcfunction(p->lua, function);
+	lua_pushlightuserdata(p->lua, arg);
+	status = lua_pcall(p->lua, 1, 1, 0);
+	p->exhausted |= status == LUA_ERRMEM;
+	if (status == LUA_ERRMEM)
+		return err_set(
+			err,
+			"job_submit.lua used more than its %d MB of memory",
+			POLICY_MEGABYTES);
+	if (status != LUA_OK)
+		return err_set(err, "%s",
+			       lua_type(p->lua, -1) == LUA_TSTRING
+				       ? lua_tostring(p->lua, -1)
+				       : "job_submit.lua raised an error");
+	return 0;
+}
+
+struct source {
+	const char *path;
+	const struct buf *text;
 };
 
-static struct policy_case *current(lua_State *lua)
+static void search_beside(lua_State *lua, const char *path,
+			  const char *variable, const char *pattern)
 {
-	return (*(struct policy **)lua_getextraspace(lua))->current;
-}
-
-/* slurm.log_user() if the upvalue is true, else slurm.log_info() and its kin.
- */
-static int log_line(lua_State *lua)
-{
-	struct policy_case *c = current(lua);
-
-	lua_getglobal(lua, "string");
-	lua_getfield(lua, -1, "format");
-	lua_insert(lua, 1);
+	lua_getglobal(lua, "package");
+	lua_getfield(lua, -1, variable);
+	lua_pushliteral(lua, ";");
+	lua_pushlstring(lua, path, path_base(path) - path);
+	lua_pushstring(lua, pattern);
+	lua_concat(lua, 4);
+	lua_setfield(lua, -2, variable);
 	lua_pop(lua, 1);
-	lua_call(lua, lua_gettop(lua) - 1, 1);
-	if (c)
-		strs_split(lua_toboolean(lua, lua_upvalueindex(1)) ? &c->notes
-								   : &c->log,
-			   lua_tostring(lua, -1), "\n");
-	return 0;
 }
 
-static void set_integer(lua_State *lua, const char *key, lua_Integer value)
+static int run_source(lua_State *lua)
 {
-	lua_pushinteger(lua, value);
-	lua_setfield(lua, -2, key);
-}
+	const struct source *source = lua_touserdata(lua, 1);
+	const char *all = buf_str(source->text);
+	const char *code = str_after(all, "\xef\xbb\xbf") ?: all;
 
-static void open_slurm(lua_State *lua)
-{
-	static const char *const logs[] = { "log_user", "log_error", "log_info",
-					    "log_debug" };
-
-	lua_newtable(lua);
-	set_integer(lua, "SUCCESS", 0);
-	set_integer(lua, "ERROR", -1);
-	set_integer(lua, "FAILURE", -1);
-	set_integer(lua, "NO_VAL", NO_VAL);
-	set_integer(lua, "INFINITE", INFINITE);
-#define F(name, number, text) set_integer(lua, "ESLURM_" #name, number);
-	ERR_CODES(F)
-#undef F
-	for (size_t i = 0; i < LEN(logs); i++) {
-		lua_pushboolean(lua, i == 0);
-		lua_pushcclosure(lua, log_line, 1);
-		lua_setfield(lua, -2, logs[i]);
-	}
-	lua_setglobal(lua, "slurm");
-}
-
-static const struct opt *option_of(const char *key)
-{
-	for (const struct opt *opt = job_options; opt->name; opt++)
-		if (str_eq(opt->key, key))
-			return opt;
-	return NULL;
-}
-
-static void *member_of(const struct policy_case *c, const struct opt *opt)
-{
-	return (char *)c->submission->spec + opt->offset -
-	       offsetof(struct job_opts, spec);
-}
-
-static bool is_text(const struct opt *opt)
-{
-	return opt->type == &type_text || opt->type == &type_hosts;
-}
-
-static int desc_get(lua_State *lua)
-{
-	const struct policy_case *c = current(lua);
-	const char *key = luaL_checkstring(lua, 2);
-	const struct opt *opt = option_of(key);
-	const void *member = opt ? member_of(c, opt) : NULL;
-
-	if (str_eq(key, "user_id"))
-		lua_pushinteger(lua, c->uid);
-	else if (str_eq(key, "user_name"))
-		lua_pushstring(lua, c->user);
-	else if (!opt ||
-		 (opt->type == &type_memory && !*(const uint64_t *)member))
-		lua_pushnil(lua);
-	else if (is_text(opt))
-		lua_pushstring(lua, *(char *const *)member);
-	else if (opt->type == &type_memory)
-		lua_pushinteger(lua, (lua_Integer)(*(const uint64_t *)member &
-						   ~MEM_ALL));
-	else
-		lua_pushinteger(lua, *(const uint32_t *)member ?: NO_VAL);
+	luaL_openlibs(lua);
+	open_slurm(lua);
+	search_beside(lua, source->path, "path", "?.lua");
+	search_beside(lua, source->path, "cpath", "?.so");
+	if (*code == '#')
+		code += strcspn(code, "\n");
+	if (luaL_loadbufferx(lua, code, source->text->len - (code - all),
+			     lua_pushfstring(lua, "@%s", source->path),
+			     "t") != LUA_OK)
+		return lua_error(lua);
+	lua_call(lua, 0, 1);
+	if (lua_tonumber(lua, -1) != 0)
+		return luaL_error(lua, "%s returned %s when it was loaded",
+				  source->path, lua_tostring(lua, -1));
+	if (lua_getglobal(lua, "slurm_job_submit") != LUA_TFUNCTION)
+		return luaL_error(lua, "%s does not define slurm_job_submit()",
+				  source->path);
 	return 1;
 }
 
-static int desc_set(lua_State *lua)
-{
-	const char *key = luaL_checkstring(lua, 2);
-	const struct opt *opt = option_of(key);
-	struct err err;
-
-	if (!opt)
-		return luaL_error(lua, "job_desc.%s cannot be set", key);
-	if (opt->type->parse(opt->type, member_of(current(lua), opt),
-			     lua_isnil(lua, 3) ? "" : luaL_checkstring(lua, 3),
-			     &err) < 0)
-		return luaL_error(lua, "job_desc.%s: %s", key, err.msg);
-	return 0;
-}
-
-static int call_submit(lua_State *lua)
-{
-	const struct policy_case *c = current(lua);
-
-	lua_getglobal(lua, "slurm_job_submit");
-	lua_newtable(lua);
-	luaL_newlib(lua, ((const luaL_Reg[]){ { "__index", desc_get },
-					      { "__newindex", desc_set },
-					      { NULL, NULL } }));
-	lua_setmetatable(lua, -2);
-	lua_newtable(lua);
-	EACH (const struct partition, p, &c->partitions) {
-		lua_newtable(lua);
-		lua_pushstring(lua, p->name);
-		lua_setfield(lua, -2, "name");
-		set_integer(lua, "flag_default", p->is_default);
-		set_integer(lua, "max_time", p->max_time);
-		lua_setfield(lua, -2, p->name);
-	}
-	lua_pushinteger(lua, c->uid);
-	lua_call(lua, 3, 1);
-	return 1;
-}
-
-struct policy *policy_load(const char *path, struct err *err)
+struct policy *policy_load(const char *path, const struct buf *text,
+			   policy_ask_fn *ask, void *arg, struct strs *log,
+			   struct err *err)
 {
 	struct policy *p = NEW(struct policy);
 
-	p->lua = luaL_newstate();
+	*p = (struct policy){ .ask = ask, .arg = arg, .log = log };
+	p->lua = lua_newstate(allocate, p);
 	*(struct policy **)lua_getextraspace(p->lua) = p;
-	luaL_openlibs(p->lua);
-	open_slurm(p->lua);
-	if (luaL_loadfile(p->lua, path) == LUA_OK &&
-	    lua_pcall(p->lua, 0, 0, 0) == LUA_OK)
+	lua_sethook(p->lua, check_clock, LUA_MASKCOUNT,
+		    CLOCK_EVERY_INSTRUCTIONS);
+	if (protect(p, run_source, &(struct source){ path, text }, err) == 0) {
+		p->log = NULL;
 		return p;
-	err_set(err, "%s",
-		lua_tostring(p->lua, -1) ?: "the script raised an error");
+	}
 	policy_free(p);
 	return NULL;
 }
@@ -170,18 +132,48 @@ void policy_free(struct policy *p)
 	free(p);
 }
 
-void policy_submit(struct policy *p, struct policy_case *c)
+static int call_script(lua_State *lua)
 {
+	const struct policy_case *c = policy_of(lua)->current;
+
+	forget_cluster(lua);
+	if (lua_getglobal(lua, c->job ? "slurm_job_modify"
+				      : "slurm_job_submit") == LUA_TNIL &&
+	    c->job)
+		return 1;
+	push_job_desc(lua);
+	if (c->job)
+		push_job_record(lua, c->job);
+	push_partitions(lua, &c->partitions);
+	lua_pushinteger(lua, c->uid);
+	lua_call(lua, c->job ? 4 : 3, 1);
+	return 1;
+}
+
+bool policy_judge(struct policy *p, struct policy_case *c)
+{
+	struct buf *env = &c->submission->env;
+	struct err err;
+
 	p->current = c;
-	lua_pushcfunction(p->lua, call_submit);
-	if (lua_pcall(p->lua, 0, 1, 0) == LUA_OK) {
-		c->code = (int32_t)lua_tointeger(p->lua, -1);
+	p->log = &c->log;
+	if (protect(p, call_script, NULL, &err) == 0) {
+		lua_Number code = lua_tonumber(p->lua, -1);
+
+		c->code = code >= INT32_MIN && code <= INT32_MAX ? (int32_t)code
+								 : -1;
 	} else {
 		c->code = -1;
-		strs_add(&c->notes,
-			 lua_tostring(p->lua, -1)
-				 ?: "the site's policy raised an error");
+		strs_split(&c->notes, err.msg, "\n");
+		strs_add(&c->log, err.msg);
 	}
-	lua_settop(p->lua, 0);
+	if (p->env_unpacked) {
+		buf_cut(env, 0);
+		env_pack(env, p->env.v);
+	}
+	strs_free(&p->env);
+	p->env_unpacked = false;
 	p->current = NULL;
+	p->log = NULL;
+	return !p->exhausted;
 }

@@ -4,18 +4,6 @@
 
 enum { STARTS_BEFORE_ANSWER = 100 };
 
-static bool in_allowed_group(const struct partition *p,
-			     const struct caller *who)
-{
-	if (!p->allow_groups || str_ieq(p->allow_groups, "ALL") ||
-	    who->uid == 0)
-		return true;
-	EACH (const char, group, &who->groups)
-		if (list_has(p->allow_groups, group))
-			return true;
-	return false;
-}
-
 static int check_access(const struct partition *p, const struct call *call,
 			struct err *err)
 {
@@ -25,7 +13,7 @@ static int check_access(const struct partition *p, const struct call *call,
 	if (p->root_only && !(call->rights & ADMIN))
 		return err_code(err, E_ACCESS_DENIED,
 				"partition %s is for root only", p->name);
-	if (!in_allowed_group(p, call->who))
+	if (!partition_admits(p, call->who->uid, &call->who->groups))
 		return err_code(err, E_JOB_MISSING_REQUIRED_PARTITION_GROUP,
 				"partition %s is for the groups %s", p->name,
 				p->allow_groups);

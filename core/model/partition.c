@@ -65,3 +65,14 @@ void partition_free(struct partition *partition)
 		bitmap_free(&partition->members);
 	wire_free(partition_schema, partition);
 }
+
+bool partition_admits(const struct partition *p, uint32_t uid,
+		      const struct strs *groups)
+{
+	if (!p->allow_groups || str_ieq(p->allow_groups, "ALL") || uid == 0)
+		return true;
+	EACH (const char, group, groups)
+		if (list_has(p->allow_groups, group))
+			return true;
+	return false;
+}

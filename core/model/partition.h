@@ -50,3 +50,6 @@ extern const struct setting partition_settings[];
 extern const struct type type_partition_state;
 
 void partition_free(struct partition *partition);
+/* Whether AllowGroups lets in a user with these groups, by name. */
+bool partition_admits(const struct partition *p, uint32_t uid,
+		      const struct strs *groups);

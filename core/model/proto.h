@@ -322,5 +322,8 @@ RECORD(run_result, RUN_RESULT)
 	F(6, LIST(partition), partitions) \
 	F(7, I32, code) /* the verdict: zero accepts */ \
 	F(8, STRS, notes) /* for the user */ \
-	F(9, STRS, log)
+	F(9, STRS, log) \
+	F(10, U32, job) /* if the spec holds changes to this one */ \
+	F(11, STR, default_account) \
+	F(12, STR, default_qos)
 RECORD(policy_case, POLICY_CASE)

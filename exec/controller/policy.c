@@ -1,5 +1,8 @@
-/* Running submissions past the site's Lua policy, which lives in a process of
- * its own: one that holds no keys, and is killed if it takes too long.
+/* Running requests past the site's Lua policy, which lives in worker processes
+ * that hold no keys, and are killed if they take too long.
+ *
+ * One worker judges everything in order, so a script's own counters work. Only
+ * while it is stuck on one request do others start, to serve those behind it.
  */
 #include <signal.h>
 #include <sys/socket.h>
@@ -11,21 +14,31 @@
 #include "core/os/process.h"
 #include "exec/controller/controller.h"
 #include "exec/home.h"
+#include "lua/policy.h"
 
-enum { POLICY_SECONDS = 5 };
+enum { WORKERS_MOST = 16, STUCK_MS = 500 };
 
 struct question {
 	struct link link;
 	peer_id peer;
-	struct submission *submission;
+	enum msg_type type;
+	void *body;
+};
+
+struct judge {
+	struct policy_runner *runner;
+	pid_t pid;
+	struct conn *conn;
+	struct event *deadline;
+	struct question *question; /* NULL while it is idle */
+	int64_t since_ms;
 };
 
 struct policy_runner {
 	struct controller *ctl;
-	pid_t pid;
-	struct conn *conn;
-	struct event *deadline;
-	struct list questions; /* the first is with the worker */
+	struct judge judges[WORKERS_MOST];
+	struct list questions; /* that no worker has yet */
+	struct event *look_again;
 };
 
 bool policy_is_on(const struct controller *ctl)
@@ -35,169 +48,215 @@ bool policy_is_on(const struct controller *ctl)
 	return list_has(plugins, "lua") || list_has(plugins, "job_submit/lua");
 }
 
-static void kill_worker(struct policy_runner *r)
+static void dismiss(struct judge *judge)
 {
-	if (r->pid > 0) {
-		kill(-r->pid, SIGKILL);
-		kill(r->pid,
-		     SIGKILL); /* in case it has no group of its own yet */
-		waitpid(r->pid, NULL, 0);
+	if (judge->pid > 0) {
+		kill(-judge->pid, SIGKILL);
+		kill(judge->pid, SIGKILL); /* in case it has no group yet */
+		waitpid(judge->pid, NULL, 0);
 	}
-	conn_free(r->conn);
-	r->pid = 0;
-	r->conn = NULL;
+	conn_free(judge->conn);
+	judge->pid = 0;
+	judge->conn = NULL;
 }
 
-static void question_free(struct link *link)
+static void question_free(struct question *q)
 {
-	struct question *q = OWNER(link, struct question, link);
-
-	wire_free(submission_schema, q->submission);
+	if (q)
+		message_free(q->type, q->body);
 	free(q);
 }
 
-/* Settles the first question: by the verdict if there is one, else by `why`. */
-static void settle(struct policy_runner *r, struct policy_case *verdict,
-		   const struct err *why)
+/* Puts what the script made of the request in its place. */
+static void amend(struct question *q, struct policy_case *verdict)
 {
-	struct link *link = list_shift(&r->questions);
-	const struct peer *peer =
-		peer_find(r->ctl, OWNER(link, struct question, link)->peer);
-	struct cluster *c = begin_event(r->ctl);
-	struct call call = { .type = MSG_SUBMIT };
+	void *original = q->body;
 
-	event_del(r->deadline);
-	question_free(link);
-	if (!peer)
-		return;
-	call.who = &peer->who;
-	if (!verdict) {
-		log_error("%s", why->msg);
-		cluster_refuse(c, &call, why);
-		return;
-	}
-	call.notes = verdict->notes;
-	call.body = verdict->submission;
-	if (verdict->code)
-		cluster_refuse(c, &call,
-			       &(struct err){ .code = verdict->code });
-	else
-		cluster_call(c, &call);
+	q->body = verdict->submission;
+	verdict->submission = original;
 }
 
-static void ask(struct policy_runner *r);
-
-static void give_up(struct policy_runner *r, const char *what)
+/* Settles the question: by the verdict if there is one, else by `why`. */
+static void settle(struct controller *ctl, struct question *q,
+		   struct policy_case *verdict, const struct err *why)
 {
+	const struct peer *peer = peer_find(ctl, q->peer);
+	struct call call = { peer ? &peer->who : NULL, q->type };
+	struct cluster *c = begin_event(ctl);
+
+	if (verdict)
+		strs_extend(&call.notes, verdict->notes.v);
+	if (peer && verdict && !verdict->code) {
+		amend(q, verdict);
+		call.body = q->body;
+		cluster_call(c, &call);
+		q->body = call.body;
+	} else if (peer) {
+		cluster_refuse(c, &call,
+			       verdict ? &(struct err){ .code = verdict->code }
+				       : why);
+	}
+	strs_free(&call.notes);
+	question_free(q);
+}
+
+static void assign(int fd, short what, void *runner);
+
+static void conclude(struct judge *judge, struct policy_case *verdict,
+		     const char *failure)
+{
+	struct policy_runner *r = judge->runner;
+	struct question *q = judge->question;
 	struct err why;
 
-	kill_worker(r);
-	if (!r->questions.first)
-		return;
-	err_set(&why, "the site's job_submit.lua %s", what);
-	settle(r, NULL, &why);
-	ask(r);
+	judge->question = NULL;
+	event_del(judge->deadline);
+	if (failure)
+		dismiss(judge);
+	if (q && failure) {
+		err_set(&why, "the site's job_submit.lua %s", failure);
+		log_error("%s", why.msg);
+	}
+	if (q)
+		settle(r->ctl, q, verdict, &why);
+	assign(-1, 0, r);
 }
 
 static void on_verdict(void *arg, const struct frame *f)
 {
-	struct policy_runner *r = arg;
 	struct err err;
 	struct policy_case *verdict =
 		message_decode(MSG_POLICY_SUBMIT, f->data, f->len, &err);
 
-	if (!verdict || !r->questions.first ||
-	    (!verdict->code && !verdict->submission)) {
-		give_up(r, "gave an answer that makes no sense");
-	} else {
+	if (verdict && verdict->submission && verdict->submission->spec) {
 		EACH (const char, line, &verdict->log)
 			log_info("job_submit.lua: %s", line);
-		settle(r, verdict, NULL);
-		ask(r);
+		conclude(arg, verdict, NULL);
+	} else {
+		conclude(arg, NULL, "gave an answer that makes no sense");
 	}
 	message_free(MSG_POLICY_SUBMIT, verdict);
 }
 
-static void on_closed(void *arg, const char *why UNUSED)
+static void on_closed(void *judge, const char *why UNUSED)
 {
-	give_up(arg, "ended without an answer");
+	conclude(judge, NULL, "ended without an answer");
 }
 
-static void on_deadline(int fd UNUSED, short what UNUSED, void *arg)
+static void on_deadline(int fd UNUSED, short what UNUSED, void *judge)
 {
-	give_up(arg, "took too long over this job, and was stopped");
+	conclude(judge, NULL, "took too long over this job, and was stopped");
 }
 
-static int start_worker(struct policy_runner *r, struct err *err)
+static int hire(struct judge *judge, struct err *err)
 {
 	static const struct conn_handlers handlers = { on_verdict, on_closed };
-	char *conf = home_conf(r->ctl->home, err), *dir, *script;
+	struct controller *ctl = judge->runner->ctl;
+	char *script = home_beside_conf(ctl->home, "job_submit.lua", err);
 	int ends[2];
 
-	if (!conf)
-		return -1;
-	dir = path_dir(conf);
-	script = path_in(dir, "job_submit.lua");
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+	if (script &&
+	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
 		err_set(err, "cannot start the policy's worker: %m");
-	} else {
-		r->pid = process_spawn(
-			"/proc/self/exe",
-			(char *[]){ "sluice", "policy-worker", script, NULL },
-			environ, ends[1], err);
+	} else if (script) {
+		judge->pid =
+			process_spawn("/proc/self/exe",
+				      (char *[]){ "sluice", "policy-worker",
+						  ctl->home, script, NULL },
+				      environ, ends[1], err);
 		close(ends[1]);
-		r->conn = conn_new(r->ctl->base, ends[0], &handlers, r);
-		if (r->pid < 0)
-			kill_worker(r);
+		judge->conn = conn_new(ctl->base, ends[0], &handlers, judge);
+		if (judge->pid < 0)
+			dismiss(judge);
 	}
-	free(conf);
-	free(dir);
 	free(script);
-	return r->conn ? 0 : -1;
+	return judge->conn ? 0 : -1;
 }
 
-/* Puts the first question whose command is still there to the worker. */
-static void ask(struct policy_runner *r)
+static void put(struct judge *judge, struct question *q,
+		const struct caller *who)
 {
-	const struct site *site = r->ctl->cluster->site;
+	const struct cluster *c = judge->runner->ctl->cluster;
+	struct policy_case it = { q->body, who->uid, who->gid, who->user,
+				  c->site->conf.cluster_name };
+
+	EACH (struct partition, p, &c->site->partitions)
+		if (partition_admits(p, who->uid, &who->groups))
+			vec_add(&it.partitions, p);
+	conn_send(judge->conn, MSG_POLICY_SUBMIT, 0, &it);
+	vec_free(&it.partitions);
+	judge->question = q;
+	judge->since_ms = clock_ms();
+	/* The worker stops a loop itself, and can say where it was. */
+	event_add(judge->deadline,
+		  &(struct timeval){ .tv_sec = POLICY_SECONDS + 1 });
+}
+
+/* The first idle worker, unless one before it may be about to answer. */
+static struct judge *free_judge(struct policy_runner *r)
+{
+	for (struct judge *judge = r->judges; judge < r->judges + WORKERS_MOST;
+	     judge++) {
+		if (!judge->question)
+			return judge;
+		if (clock_ms() - judge->since_ms < STUCK_MS)
+			break;
+	}
+	return NULL;
+}
+
+static void assign(int fd UNUSED, short what UNUSED, void *runner)
+{
+	struct policy_runner *r = runner;
+	struct judge *judge;
 	struct err err;
 
-	while (r->questions.first) {
-		const struct question *q =
-			OWNER(r->questions.first, struct question, link);
+	while (r->questions.first && (judge = free_judge(r))) {
+		struct question *q =
+			OWNER(list_shift(&r->questions), struct question, link);
 		const struct peer *peer = peer_find(r->ctl, q->peer);
 
-		if (!peer || (!r->conn && start_worker(r, &err) < 0)) {
-			settle(r, NULL, &err);
-			continue;
-		}
-		conn_send(r->conn, MSG_POLICY_SUBMIT, 0,
-			  &(struct policy_case){ q->submission, peer->who.uid,
-						 peer->who.gid, peer->who.user,
-						 site->conf.cluster_name,
-						 site->partitions });
-		event_add(r->deadline,
-			  &(struct timeval){ .tv_sec = POLICY_SECONDS });
-		return;
+		if (peer && (judge->conn || hire(judge, &err) == 0))
+			put(judge, q, &peer->who);
+		else
+			settle(r->ctl, q, NULL, &err);
 	}
+	if (r->questions.first)
+		event_add(r->look_again,
+			  &(struct timeval){ .tv_usec = STUCK_MS * 1000 / 4 });
+	for (judge = r->judges + 1;
+	     !r->judges[0].question && judge < r->judges + WORKERS_MOST;
+	     judge++)
+		if (!judge->question)
+			dismiss(judge);
+}
+
+static struct policy_runner *runner_new(struct controller *ctl)
+{
+	struct policy_runner *r = NEW(struct policy_runner);
+
+	r->ctl = ctl;
+	r->look_again = evtimer_new(ctl->base, assign, r);
+	for (struct judge *judge = r->judges; judge < r->judges + WORKERS_MOST;
+	     judge++)
+		*judge = (struct judge){
+			.runner = r,
+			.deadline = evtimer_new(ctl->base, on_deadline, judge)
+		};
+	return r;
 }
 
 void policy_consult(struct controller *ctl, struct call *call)
 {
 	struct question *q = NEW(struct question);
 
-	if (!ctl->policy) {
-		ctl->policy = NEW(struct policy_runner);
-		ctl->policy->ctl = ctl;
-		ctl->policy->deadline =
-			evtimer_new(ctl->base, on_deadline, ctl->policy);
-	}
+	ctl->policy = ctl->policy ?: runner_new(ctl);
 	*q = (struct question){ .peer = call->who->peer,
-				.submission = call->body };
+				.type = call->type,
+				.body = call->body };
 	call->body = NULL;
 	list_append(&ctl->policy->questions, &q->link);
-	if (ctl->policy->questions.first == &q->link)
-		ask(ctl->policy);
+	assign(-1, 0, ctl->policy);
 }
 
 void policy_stop(struct controller *ctl)
@@ -206,10 +265,16 @@ void policy_stop(struct controller *ctl)
 
 	if (!r)
 		return;
-	kill_worker(r);
+	for (struct judge *judge = r->judges; judge < r->judges + WORKERS_MOST;
+	     judge++) {
+		dismiss(judge);
+		question_free(judge->question);
+		event_free(judge->deadline);
+	}
 	while (r->questions.first)
-		question_free(list_shift(&r->questions));
-	event_free(r->deadline);
+		question_free(OWNER(list_shift(&r->questions), struct question,
+				    link));
+	event_free(r->look_again);
 	free(r);
 	ctl->policy = NULL;
 }

@@ -1,12 +1,34 @@
 #!/bin/bash
-# A job_submit.lua changes or refuses jobs, from a process of its own.
+# A job_submit.lua changes or refuses jobs, and cannot harm the cluster.
 # shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 in_lab policy
 
-check "it changes a job" 30:00 "$(squeue -h -j "$(submit --hold --wrap true)" -o %l)"
+policy=$LAB/etc/job_submit.lua
+shown() { squeue -h -j "$(submit --hold "${@:2}" --wrap true)" -o "$1"; }
+
+check "it changes a job" 30:00 "$(shown %l)"
 rejects "it refuses one, in its own words" 'not for uid 4201' as alice sbatch -J refused --wrap true
 rejects "its changes are checked again" 'Invalid partition name' sbatch -J misrouted --wrap true
-rejects "one that loops is stopped" 'took too long' sbatch -J endless --wrap true
-check "and the next job is served" 30:00 "$(squeue -h -j "$(submit --hold --wrap true)" -o %l)"
-check "no refused job was queued" 2 "$(squeue -h | wc -l)"
+check "it can run the cluster's commands" 'n[3-4]' "$(shown %k -J asking)"
+check "Lua 5.1's formats work" 7/2 "$(shown %k -J dated)"
+check "C modules load" '[1]' "$(shown %k -J foreign)"
+rejects "one that eats memory is stopped" 'more than its 256 MB' sbatch -J greedy --wrap true
+
+rejects "one that blocks is stopped" 'took too long' sbatch -J blocked --wrap true &
+blocked=$!
+eventually blocking ls blocking
+rejects "one that loops is stopped" 'the script took too long' \
+	sbatch -J endless --wrap true &
+check "others are served meanwhile" '30:00 still blocked' "$(shown %l) $(kill -0 $blocked && echo still blocked)"
+wait
+check "no refused job was queued" 5 "$(squeue -h | wc -l)"
+
+sed -i 's|max_time / 2|max_time / 3|' "$policy"
+check "an edit is picked up" 20:00 "$(shown %l)"
+echo 'this is not Lua' >>"$policy"
+check "a broken edit leaves the old one in force" 20:00 "$(shown %l)"
+check "and is logged" 1 "$(grep -c 'last version that loaded stays in force' "$SLUICE_DIR/log/controller.log")"
+crash "$SLUICE_DIR/controller.pid"
+sluice up >/dev/null 2>&1
+check "also across a restart" 20:00 "$(shown %l)"

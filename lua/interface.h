@@ -1,0 +1,50 @@
+/* lua/interface.h - Slurm's Lua interface, as the files here share it. */
+#pragma once
+
+#include <lauxlib.h>
+
+#include "lua/policy.h"
+
+/* What a number that was not given reads as, by its width in Slurm. */
+#define NO_VAL16 0xfffe
+#define NO_VAL 0xfffffffe
+#define NICE_OFFSET INT64_C(0x80000000)
+/* Sixty-four bits do not fit Lua's integers, so these two are floats. */
+#define NO_VAL64 0x1p64
+#define MEM_PER_CPU 0x1p63
+
+struct policy {
+	lua_State *lua;
+	policy_ask_fn *ask;
+	void *arg;
+	size_t bytes;
+	int64_t deadline_ms;
+	bool exhausted;
+
+	struct strs *log;
+	struct policy_case *current; /* NULL while the script loads */
+	struct strs env; /* the submission's, once the script has looked */
+	bool env_unpacked;
+};
+
+static inline struct policy *policy_of(lua_State *lua)
+{
+	return *(struct policy **)lua_getextraspace(lua);
+}
+
+/* Set a key of the table on top of the stack. */
+void set_integer(lua_State *lua, const char *key, lua_Integer value);
+void set_string(lua_State *lua, const char *key, const char *value);
+/* Pushes an empty table that has these metamethods. */
+void push_proxy(lua_State *lua, const luaL_Reg *methods);
+
+/* slurm_table.c: the global `slurm`, part_list and job_rec */
+void open_slurm(lua_State *lua);
+void forget_cluster(lua_State *lua); /* what the last call looked up */
+void push_partitions(lua_State *lua, const struct vec *partitions);
+void push_job_record(lua_State *lua, uint32_t id);
+
+/* job_desc.c */
+void push_job_desc(lua_State *lua);
+/* Pushes what the key reads as in a spec; nil for a key that is not known. */
+void push_spec_value(lua_State *lua, const struct spec *spec, const char *key);

@@ -1,0 +1,512 @@
+/* job_desc: a spec under Slurm's names and conventions for numbers.
+ *
+ * Most keys are those of the option table. The rest are rows here.
+ */
+
+#include "core/model/options.h"
+#include "core/model/vars.h"
+#include "core/text/quantity.h"
+#include "lua/interface.h"
+
+/* Where they are not given, these read as NO_VAL16. */
+#define NARROW_KEYS \
+	"cpus_per_task,ntasks_per_node,ntasks_per_socket,ntasks_per_core,ntasks_per_board,ntasks_per_tres,sockets_per_node,cores_per_socket,threads_per_core,pn_min_cpus,core_spec,plane_size"
+
+enum { KEY = 2, VALUE = 3 }; /* on the stack of __index and __newindex */
+
+/* A job_desc that a script has kept is dead between calls. */
+static struct policy_case *current(lua_State *lua)
+{
+	struct policy_case *c = policy_of(lua)->current;
+
+	if (!c)
+		luaL_error(lua, "job_desc is only valid while a job is judged");
+	return c;
+}
+
+/* Scripts store floats from `/`, and numbers as text. Zero for "not given". */
+static uint64_t number_value(lua_State *lua, lua_Number most)
+{
+	lua_Number n = lua_isnil(lua, VALUE) ? 0 : luaL_checknumber(lua, VALUE);
+
+	if (n == NO_VAL || n == NO_VAL64 ||
+	    (n == NO_VAL16 &&
+	     list_has(NARROW_KEYS ",shared,requeue", lua_tostring(lua, KEY))))
+		return 0;
+	if (!(n >= 0 && n <= most))
+		luaL_error(lua, "job_desc.%s cannot be %f",
+			   lua_tostring(lua, KEY), n);
+	return (uint64_t)n;
+}
+
+static bool is_zero(lua_State *lua)
+{
+	return !lua_isnil(lua, VALUE) && luaL_checknumber(lua, VALUE) == 0;
+}
+
+static void push_count(lua_State *lua, uint32_t count, const char *key)
+{
+	lua_pushinteger(lua, count
+				     ?: list_has(NARROW_KEYS, key) ? NO_VAL16
+								   : NO_VAL);
+}
+
+static void push_megabytes(lua_State *lua, uint64_t megabytes)
+{
+	if (megabytes)
+		lua_pushinteger(lua, (lua_Integer)(megabytes & ~MEM_ALL));
+	else
+		lua_pushnil(lua);
+}
+
+#define GET(name) \
+	static void get_##name(lua_State *lua, const struct spec *spec)
+#define SET(name) static void set_##name(lua_State *lua, struct spec *spec)
+
+GET(min_nodes)
+{
+	push_count(lua, spec->nodes.min, NULL);
+}
+
+SET(min_nodes)
+{
+	spec->nodes.min = number_value(lua, INT32_MAX);
+	if (spec->nodes.max)
+		spec->nodes.max = MAX(spec->nodes.max, spec->nodes.min);
+}
+
+GET(max_nodes)
+{
+	push_count(lua, spec->nodes.max, NULL);
+}
+
+SET(max_nodes)
+{
+	spec->nodes.max = number_value(lua, INFINITE) % INFINITE;
+}
+
+GET(min_cpus)
+{
+	lua_pushinteger(lua, (lua_Integer)spec_min_tasks(spec) *
+				     MAX(spec->cpus_per_task, 1));
+}
+
+/* It follows from the tasks, so more of it takes more of them. */
+SET(min_cpus)
+{
+	uint32_t tasks = DIV_UP(number_value(lua, INT32_MAX),
+				MAX(spec->cpus_per_task, 1));
+
+	if (tasks > spec_min_tasks(spec))
+		spec->ntasks = tasks;
+}
+
+GET(shared)
+{
+	lua_pushinteger(lua, spec->exclusive == EXCLUSIVE_NODE	 ? 0
+			     : spec->exclusive == EXCLUSIVE_USER ? 2
+								 : NO_VAL16);
+}
+
+SET(shared)
+{
+	spec->exclusive = is_zero(lua)			       ? EXCLUSIVE_NODE
+			  : number_value(lua, UINT16_MAX) == 2 ? EXCLUSIVE_USER
+							       : EXCLUSIVE_NO;
+}
+
+GET(requeue)
+{
+	lua_pushinteger(lua, spec->requeue ? spec->requeue == YES : NO_VAL16);
+}
+
+SET(requeue)
+{
+	spec->requeue = is_zero(lua)			? NO
+			: number_value(lua, UINT16_MAX) ? YES
+							: UNSET;
+}
+
+GET(priority)
+{
+	lua_pushinteger(lua, spec->hold ? 0 : spec->priority ?: NO_VAL);
+}
+
+SET(priority)
+{
+	spec->hold = is_zero(lua);
+	spec->priority = number_value(lua, UINT32_MAX);
+}
+
+GET(nice)
+{
+	lua_pushinteger(lua, spec->nice ? spec->nice + NICE_OFFSET : NO_VAL);
+}
+
+SET(nice)
+{
+	int64_t shifted = (int64_t)number_value(lua, UINT32_MAX);
+
+	spec->nice = shifted ? (int32_t)(shifted - NICE_OFFSET) : 0;
+}
+
+GET(mem_per_node)
+{
+	push_megabytes(lua, spec->mem_per_node);
+}
+
+GET(mem_per_cpu)
+{
+	push_megabytes(lua, spec->mem_per_cpu);
+}
+
+/* In Slurm the two are one member, so setting either replaces the other. */
+static void set_memory(lua_State *lua, uint64_t *chosen, uint64_t *other)
+{
+	*chosen = is_zero(lua) ? MEM_ALL : number_value(lua, 0x1p40);
+	if (*chosen)
+		*other = 0;
+}
+
+SET(mem_per_node)
+{
+	set_memory(lua, &spec->mem_per_node, &spec->mem_per_cpu);
+}
+
+SET(mem_per_cpu)
+{
+	set_memory(lua, &spec->mem_per_cpu, &spec->mem_per_node);
+}
+
+GET(memory)
+{
+	if (spec->mem_per_node)
+		push_megabytes(lua, spec->mem_per_node);
+	else
+		lua_pushnumber(lua,
+			       spec->mem_per_cpu
+				       ? MEM_PER_CPU +
+						 (lua_Number)spec->mem_per_cpu
+				       : NO_VAL64);
+}
+
+SET(memory_either)
+{
+	lua_Number n = luaL_optnumber(lua, VALUE, NO_VAL64);
+
+	/* A float that large has lost its megabytes. */
+	if (n >= MEM_PER_CPU && n != NO_VAL64 &&
+	    n != MEM_PER_CPU + (lua_Number)spec->mem_per_cpu)
+		luaL_error(
+			lua,
+			"set job_desc.min_mem_per_cpu for memory by the CPU");
+	if (n == NO_VAL64)
+		spec->mem_per_node = spec->mem_per_cpu = 0;
+	else if (n < MEM_PER_CPU)
+		set_mem_per_node(lua, spec);
+}
+
+GET(argc)
+{
+	lua_pushinteger(lua, spec->argv.n);
+}
+
+GET(argv)
+{
+	lua_newtable(lua);
+	for (uint32_t i = 0; i < spec->argv.n; i++) {
+		lua_pushstring(lua, spec->argv.v[i]);
+		lua_seti(lua, -2, i);
+	}
+}
+
+static const struct special {
+	const char *key;
+	void (*get)(lua_State *lua, const struct spec *spec);
+	void (*set)(lua_State *lua, struct spec *spec);
+} specials[] = {
+	{ "min_nodes", get_min_nodes, set_min_nodes },
+	{ "max_nodes", get_max_nodes, set_max_nodes },
+	{ "min_cpus", get_min_cpus, set_min_cpus },
+	{ "shared", get_shared, set_shared },
+	{ "oversubscribe", get_shared, set_shared },
+	{ "requeue", get_requeue, set_requeue },
+	{ "priority", get_priority, set_priority },
+	{ "nice", get_nice, set_nice },
+	{ "min_mem_per_node", get_mem_per_node, set_mem_per_node },
+	{ "min_mem_per_cpu", get_mem_per_cpu, set_mem_per_cpu },
+	{ "pn_min_memory", get_memory, set_memory_either },
+	{ "argc", get_argc },
+	{ "argv", get_argv },
+};
+
+static const struct special *special_named(const char *key)
+{
+	for (size_t i = 0; i < LEN(specials); i++)
+		if (str_eq(specials[i].key, key))
+			return &specials[i];
+	return NULL;
+}
+
+/* Where a key's value is in a spec, and how it is held. */
+struct place {
+	const struct member *member;
+	size_t offset;
+	const struct type *type; /* checks a text, if an option gives it */
+};
+
+static const struct member *member_at(const struct schema *schema,
+				      size_t offset)
+{
+	for (const struct member *m = schema->members;
+	     m < schema->members + schema->n; m++) {
+		if (m->kind == W_EMBED &&
+		    offset - m->offset < m->schema()->size)
+			return member_at(m->schema(), offset - m->offset);
+		if (m->offset == offset)
+			return m;
+	}
+	return NULL;
+}
+
+/* Members that no option's key names. */
+static const struct {
+	const char *key;
+	size_t offset;
+} others[] = {
+	{ "admin_comment", offsetof(struct spec, admin_comment) },
+	{ "alloc_node", offsetof(struct spec, submit_host) },
+	{ "begin_time", offsetof(struct spec, begin) },
+	{ "deadline", offsetof(struct spec, deadline) },
+	{ "gres", offsetof(struct spec, tres_per_node) },
+	{ "tres_per_job", offsetof(struct spec, tres_per_job) },
+	{ "tres_per_node", offsetof(struct spec, tres_per_node) },
+	{ "tres_per_task", offsetof(struct spec, tres_per_task) },
+};
+
+static struct place place_of(const char *key)
+{
+	for (size_t i = 0; i < LEN(others); i++)
+		if (str_eq(others[i].key, key))
+			return (struct place){ member_at(spec_schema(),
+							 others[i].offset),
+					       others[i].offset };
+	for (const struct opt *opt = job_options; opt->name; opt++) {
+		size_t offset = opt->offset - offsetof(struct job_opts, spec);
+
+		if (opt->type && str_eq(opt->key, key))
+			return (struct place){ member_at(spec_schema(), offset),
+					       offset, opt->type };
+	}
+	return (struct place){ 0 };
+}
+
+void push_spec_value(lua_State *lua, const struct spec *spec, const char *key)
+{
+	const struct special *special = special_named(key);
+	struct place place = place_of(key);
+	const void *at = (const char *)spec + place.offset;
+
+	if (special) {
+		special->get(lua, spec);
+		return;
+	}
+	switch (place.member ? place.member->kind : W_REC) {
+	case W_STR:
+		lua_pushstring(lua, *(char *const *)at);
+		break;
+	case W_U32:
+		push_count(lua, *(const uint32_t *)at, key);
+		break;
+	case W_U64:
+		push_megabytes(lua, *(const uint64_t *)at);
+		break;
+	case W_I64:
+		lua_pushinteger(lua, *(const int64_t *)at);
+		break;
+	case W_BOOL:
+	case W_U8:
+		lua_pushinteger(lua, *(const uint8_t *)at);
+		break;
+	default:
+		lua_pushnil(lua);
+	}
+}
+
+static void set_text(lua_State *lua, const struct place *place, char **at)
+{
+	const char *text = luaL_optstring(lua, VALUE, "");
+	struct err err;
+
+	str_set(at, *text && !place->type ? text : NULL);
+	if (*text && place->type &&
+	    place->type->parse(place->type, at, text, &err) < 0)
+		luaL_error(lua, "job_desc.%s: %s", lua_tostring(lua, KEY),
+			   err.msg);
+}
+
+static bool set_spec_value(lua_State *lua, struct spec *spec, const char *key)
+{
+	const struct special *special = special_named(key);
+	struct place place = place_of(key);
+	void *at = (char *)spec + place.offset;
+
+	if (special && special->set)
+		special->set(lua, spec);
+	if (special || !place.member)
+		return special && special->set;
+	switch (place.member->kind) {
+	case W_STR:
+		set_text(lua, &place, at);
+		return true;
+	case W_U32:
+		*(uint32_t *)at = number_value(lua, UINT32_MAX);
+		return true;
+	case W_U64:
+	case W_I64:
+		*(uint64_t *)at = number_value(lua, 0x1p40);
+		return true;
+	case W_BOOL:
+		*(bool *)at = number_value(lua, UINT16_MAX);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static struct strs *environment(lua_State *lua)
+{
+	struct policy *p = policy_of(lua);
+
+	if (!p->env_unpacked)
+		env_unpack(&p->env, &current(lua)->submission->env);
+	p->env_unpacked = true;
+	return &p->env;
+}
+
+static int environment_get(lua_State *lua)
+{
+	lua_pushstring(lua,
+		       env_get(environment(lua), luaL_checkstring(lua, KEY)));
+	return 1;
+}
+
+static int environment_set(lua_State *lua)
+{
+	const char *name = luaL_checkstring(lua, KEY);
+
+	luaL_argcheck(lua, *name && !strchr(name, '='), KEY,
+		      "not a variable's name");
+	if (lua_isnil(lua, VALUE))
+		env_unset(environment(lua), name);
+	else
+		env_set(environment(lua), name, "%s",
+			luaL_checkstring(lua, VALUE));
+	return 0;
+}
+
+static int environment_pairs(lua_State *lua)
+{
+	lua_getglobal(lua, "next");
+	lua_newtable(lua);
+	EACH (const char, var, environment(lua)) {
+		size_t n = strcspn(var, "=");
+
+		lua_pushlstring(lua, var, n);
+		lua_pushstring(lua, var + n + (var[n] == '='));
+		lua_settable(lua, -3);
+	}
+	return 2;
+}
+
+static int desc_get(lua_State *lua)
+{
+	static const luaL_Reg environment_methods[] = {
+		{ "__index", environment_get },
+		{ "__newindex", environment_set },
+		{ "__pairs", environment_pairs },
+		{ 0 },
+	};
+	const struct policy_case *c = current(lua);
+	const struct buf *script = &c->submission->script;
+	const char *key = luaL_checkstring(lua, KEY);
+
+	if (str_eq(key, "user_id"))
+		lua_pushinteger(lua, c->uid);
+	else if (str_eq(key, "group_id"))
+		lua_pushinteger(lua, c->gid);
+	else if (str_eq(key, "job_id"))
+		lua_pushinteger(lua, c->job ?: NO_VAL);
+	else if (str_eq(key, "user_name"))
+		lua_pushstring(lua, c->user);
+	else if (str_eq(key, "default_account"))
+		lua_pushstring(lua, c->default_account);
+	else if (str_eq(key, "default_qos"))
+		lua_pushstring(lua, c->default_qos);
+	else if (str_eq(key, "script"))
+		lua_pushstring(lua, script->len ? script->p : NULL);
+	else if (str_eq(key, "environment"))
+		push_proxy(lua, environment_methods);
+	else
+		push_spec_value(lua, c->submission->spec, key);
+	return 1;
+}
+
+static int desc_set(lua_State *lua)
+{
+	struct policy_case *c = current(lua);
+	struct submission *s = c->submission;
+	const char *key = luaL_checkstring(lua, KEY);
+
+	if (str_eq(key, "script")) {
+		const char *text = luaL_checkstring(lua, VALUE);
+
+		buf_cut(&s->script, 0);
+		buf_adds(&s->script, text);
+	} else if (!set_spec_value(lua, s->spec, key)) {
+		/* As in Slurm, this is the site's mistake and not the user's.
+		 */
+		strs_give(
+			&c->log,
+			xasprintf(
+				"job_desc.%s cannot be set, and was left as it is",
+				key));
+	}
+	return 0;
+}
+
+void push_job_desc(lua_State *lua)
+{
+	static const luaL_Reg methods[] = { { "__index", desc_get },
+					    { "__newindex", desc_set },
+					    { 0 } };
+
+	push_proxy(lua, methods);
+}
+
+static void describe_key(lua_State *lua, const struct spec *spec,
+			 const char *key, struct strs *out)
+{
+	lua_Number n;
+
+	if (!key)
+		return;
+	push_spec_value(lua, spec, key);
+	n = lua_tonumber(lua, -1);
+	if (lua_isstring(lua, -1) && n != NO_VAL && n != NO_VAL16 &&
+	    n < MEM_PER_CPU)
+		env_set(out, key, "%s", lua_tostring(lua, -1));
+	lua_pop(lua, 1);
+}
+
+void policy_describe(struct policy *p, const struct spec *spec,
+		     struct strs *out)
+{
+	for (const struct opt *opt = job_options; opt->name; opt++)
+		describe_key(p->lua, spec, opt->key, out);
+	for (size_t i = 0; i < LEN(specials); i++)
+		if (!list_has("oversubscribe,pn_min_memory", specials[i].key))
+			describe_key(p->lua, spec, specials[i].key, out);
+	for (size_t i = 0; i < LEN(others); i++)
+		describe_key(p->lua, spec, others[i].key, out);
+}
