@@ -1,6 +1,5 @@
 #include "core/base/buf.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 char *buf_room(struct buf *b, size_t n)
@@ -55,14 +54,14 @@ void buf_fill(struct buf *b, char c, size_t n)
 	buf_grew(b, n);
 }
 
-void buf_printf(struct buf *b, const char *format, ...)
+void buf_vprintf(struct buf *b, const char *format, va_list given)
 {
 	for (size_t room = 64;;) {
 		char *at = buf_room(b, room);
 		va_list args;
 		int n;
 
-		va_start(args, format);
+		va_copy(args, given);
 		n = vsnprintf(at, room + 1, format, args);
 		va_end(args);
 		if (n < 0 || (size_t)n <= room) {
@@ -71,6 +70,15 @@ void buf_printf(struct buf *b, const char *format, ...)
 		}
 		room = n;
 	}
+}
+
+void buf_printf(struct buf *b, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(b, format, args);
+	va_end(args);
 }
 
 void buf_sep(struct buf *b, const char *separator)

@@ -1,6 +1,8 @@
 /* core/base/buf.h - growing bytes, always followed by a NUL. Zero is empty. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "core/base/mem.h"
 
 struct buf {
@@ -17,6 +19,7 @@ void buf_adds(struct buf *b, const char *s);
 void buf_addu(struct buf *b, uint64_t number);
 void buf_fill(struct buf *b, char c, size_t n);
 PRINTF(2) void buf_printf(struct buf *b, const char *format, ...);
+void buf_vprintf(struct buf *b, const char *format, va_list args);
 /* Adds the separator unless the buffer is empty. */
 void buf_sep(struct buf *b, const char *separator);
 void buf_drop(struct buf *b, size_t n); /* removes the first n bytes */

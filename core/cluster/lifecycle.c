@@ -114,6 +114,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 		str_set(&j->partition, partition->name);
 	for (uint32_t i = 0; i < where->n; i++)
 		vec_add(&j->shares, share_from_pick(&where->picks[i]));
+	j->asked = wire_dup(tres_schema, &j->tres);
 	j->node_list = shares_sum(&j->shares, &j->tres);
 	j->tres.billing = j->tres.cpus;
 	sched_take(&c->sched, j);
@@ -155,6 +156,8 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->spec->begin = c->now + REQUEUE_DELAY;
 	str_set(&j->partition, NULL);
 	str_set(&j->node_list, NULL);
+	wire_free(tres_schema, j->asked);
+	j->asked = NULL;
 	spec_admit(c, NULL, j->spec, &j->tres, &err);
 }
 

@@ -12,6 +12,7 @@ struct job_view {
 	const struct job *job;
 	const struct step *step;
 	const char *cluster;
+	struct vec steps; /* the job's, if they were asked for; borrowed */
 };
 
 /* A row of node_fields: some nodes of a partition, a node, or a partition. */
@@ -21,4 +22,6 @@ struct node_view {
 	const struct vec *partitions; /* all of the cluster's */
 };
 
-extern const struct field job_fields[], node_fields[];
+/* step_fields is job_fields, but for what a listing of steps names otherwise.
+ */
+extern const struct field job_fields[], step_fields[], node_fields[];

@@ -209,7 +209,10 @@ DECLARE(array)
 	F(40, U64, request) \
 	F(41, I64, suspend_time) /* when it was last suspended or resumed */ \
 	F(42, U32, suspended) /* seconds, in pauses that are over */ \
-	F(43, BOOL, lending) /* its CPUs, since it was suspended */
+	F(43, BOOL, lending) /* its CPUs, since it was suspended */ \
+	F(50, REC(tres), asked) /* from its start, what `tres` was before */ \
+	F(51, I64, expected_start) /* these two only in a listing */ \
+	F(52, STR, expected_nodes)
 
 struct job {
 	MEMBERS(JOB)

@@ -14,14 +14,33 @@ static struct column *add_column(struct vec *columns, const struct field *field)
 	return c;
 }
 
-static const struct field *by_letter(const struct field *f, char letter,
-				     struct err *err)
+static const struct field *by_letter(const struct field *table, char letter)
 {
-	for (; letter && f->get; f++)
-		if (f->letter == letter)
-			return f;
-	err_set(err, "Invalid format specification: %%%.1s", &letter);
+	FIELDS_EACH(f, table)
+	if (letter && f->letter == letter)
+		return f;
 	return NULL;
+}
+
+static int no_letter(char letter, struct err *err)
+{
+	return err_set(err, "Invalid format specification: %%%.1s", &letter);
+}
+
+/* Every field that has a letter, with bars between them. */
+static void add_lettered(const struct field *table, struct vec *columns)
+{
+	struct column *last = NULL;
+
+	for (const char *p =
+		     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	     *p; p++) {
+		if (!by_letter(table, *p))
+			continue;
+		if (last)
+			last->suffix = xstrdup("|");
+		last = add_column(columns, by_letter(table, *p));
+	}
 }
 
 /* sacct also takes the start of a name. */
@@ -31,7 +50,8 @@ static const struct field *by_name(const struct field *table, const char *name,
 	struct speller speller = { .typed = name };
 	const struct field *partial = NULL;
 
-	for (const struct field *f = table; f->get; f++) {
+	FIELDS_EACH(f, table)
+	{
 		const char *known = sacct ? f->sacct : f->name;
 
 		if (str_ieq(known, name))
@@ -67,8 +87,13 @@ static int scan_width(const char **p, struct column *c, struct err *err)
 int columns_from_letters(const char *format, const struct field *table,
 			 struct vec *columns, struct err *err)
 {
-	struct column *c = add_column(columns, NULL);
+	struct column *c;
 
+	if (str_ieq(format, "%all")) {
+		add_lettered(table, columns);
+		return 0;
+	}
+	c = add_column(columns, NULL);
 	for (const char *p = format;; p++) {
 		size_t n = strcspn(p, "%");
 
@@ -79,9 +104,9 @@ int columns_from_letters(const char *format, const struct field *table,
 		c = add_column(columns, NULL);
 		if (scan_width(&p, c, err) < 0)
 			return -1;
-		c->field = by_letter(table, *p, err);
+		c->field = by_letter(table, *p);
 		if (!c->field)
-			return -1;
+			return no_letter(*p, err);
 	}
 }
 
@@ -89,9 +114,13 @@ static int add_named(char *item, const struct field *table, struct vec *columns,
 		     struct err *err)
 {
 	const char *name = strsep(&item, ":"), *rest = item;
-	struct column *c =
-		add_column(columns, by_name(table, name, false, err));
+	struct column *c;
 
+	if (str_ieq(name, "all")) {
+		add_lettered(table, columns);
+		return 0;
+	}
+	c = add_column(columns, by_name(table, name, false, err));
 	c->width = NAMED_WIDTH;
 	if (!c->field || (rest && scan_width(&rest, c, err) < 0))
 		return -1;
@@ -119,12 +148,13 @@ static int add_sort_key(char *item, const struct field *table,
 			struct vec *columns, struct err *err)
 {
 	const char *key = item + strspn(item, "+-#");
-	struct column *c = add_column(
-		columns, *key && key[1] ? by_name(table, key, false, err)
-					: by_letter(table, *key, err));
+	bool named = *key && key[1];
+	struct column *c =
+		add_column(columns, named ? by_name(table, key, false, err)
+					  : by_letter(table, *key));
 
 	c->descending = item[0] == '-';
-	return c->field ? 0 : -1;
+	return c->field ? 0 : named ? -1 : no_letter(*key, err);
 }
 
 static int
@@ -158,6 +188,37 @@ int columns_from_sort(const char *keys, const struct field *table,
 		      struct vec *columns, struct err *err)
 {
 	return add_each(keys, ",", add_sort_key, table, columns, err);
+}
+
+static const struct field *by_key(const struct field *table, const char *key,
+				  size_t n)
+{
+	FIELDS_EACH(f, table)
+	if (f->show && strncmp(f->show, key, n) == 0 && !f->show[n])
+		return f;
+	return NULL;
+}
+
+void columns_from_layout(const char *layout, const struct field *table,
+			 struct vec *columns)
+{
+	for (const char *p = layout; *p;) {
+		size_t n = strcspn(p, " \n");
+		struct column *c = add_column(columns, by_key(table, p, n));
+
+		assert(c->field);
+		c->own_line = p > layout && p[-1] == '\n';
+		p += n + (p[n] != '\0');
+	}
+}
+
+const struct field *field_named(const struct field *table, const char *name)
+{
+	FIELDS_EACH(f, table)
+	if (str_eq(f->name, name) || str_eq(f->sacct, name) ||
+	    str_eq(f->show, name))
+		return f;
+	abort();
 }
 
 void columns_free(struct vec *columns)

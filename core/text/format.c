@@ -1,8 +1,9 @@
 /* Spelling values, and laying them out in rows and records. */
 #include "core/text/format.h"
 
+#include <stdarg.h>
+
 #include "core/text/date.h"
-#include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 #include "core/text/words.h"
 
@@ -13,6 +14,27 @@ struct value field_get(const struct field *f, const void *row,
 	return f->get(row, style);
 }
 
+struct value value_printf(struct style *style, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buf_vprintf(&style->scratch, format, args);
+	va_end(args);
+	return V_SCRATCH(style);
+}
+
+struct value value_user(struct style *style, uint32_t uid)
+{
+	return style->user_name ? V_TEXT(style->user_name(uid)) : V_NUMBER(uid);
+}
+
+struct value value_group(struct style *style, uint32_t gid)
+{
+	return style->group_name ? V_TEXT(style->group_name(gid))
+				 : V_NUMBER(gid);
+}
+
 void value_print(struct buf *out, struct value v, const struct style *style)
 {
 	bool squeue = style->dialect == FOR_SQUEUE;
@@ -21,6 +43,9 @@ void value_print(struct buf *out, struct value v, const struct style *style)
 	case V_BLANK:
 		break;
 	case V_TEXT:
+	case V_HOSTS:
+	case V_NONE:
+	case V_UNLIMITED:
 		print_safe(out, v.text
 					?: style->dialect == FOR_SACCT
 					   ? ""
@@ -91,7 +116,8 @@ void print_row(struct buf *out, const struct vec *columns, const void *row,
 
 			value_print(out, v, style);
 			fit(out, start, c, 0,
-			    v.kind != V_DURATION || !c->right);
+			    !c->right || (v.kind != V_DURATION &&
+					  v.kind != V_UNLIMITED));
 		}
 		if (c->suffix)
 			buf_adds(out, c->suffix);
@@ -126,96 +152,34 @@ void print_ruled_row(struct buf *out, const struct vec *columns,
 	buf_addc(out, '\n');
 }
 
-static const struct field *by_key(const struct field *f, const char *key,
-				  size_t n)
+void print_pairs(struct buf *out, const struct vec *columns, const void *row,
+		 struct style *style, bool one_line, bool first)
 {
-	while (!f->show || strncmp(f->show, key, n) != 0 || f->show[n]) {
-		assert(f->get);
-		f++;
+	const char *gap = first ? "" : one_line ? " " : "\n   ";
+
+	EACH (const struct column, c, columns) {
+		struct value v = field_get(c->field, row, style);
+
+		if (c->own_line && !one_line && *gap)
+			gap = "\n   ";
+		if (v.kind == V_BLANK)
+			continue;
+		buf_adds(out, gap);
+		buf_adds(out, c->field->show);
+		buf_addc(out, '=');
+		value_print(out, v, style);
+		gap = " ";
 	}
-	return f;
 }
 
 void print_record(struct buf *out, const char *layout,
 		  const struct field *table, const void *row,
 		  struct style *style, bool one_line)
 {
-	const char *gap = "";
+	struct vec columns = { 0 };
 
-	for (const char *p = layout; *p;) {
-		size_t n = strcspn(p, " \n");
-		const struct field *f = by_key(table, p, n);
-		struct value v = field_get(f, row, style);
-
-		if (v.kind != V_BLANK) {
-			buf_printf(out, "%s%s=", gap, f->show);
-			value_print(out, v, style);
-			gap = " ";
-		}
-		if (p[n] == '\n' && !one_line)
-			gap = "\n   ";
-		p += n + (p[n] != '\0');
-	}
+	columns_from_layout(layout, table, &columns);
+	print_pairs(out, &columns, row, style, one_line, true);
 	buf_adds(out, one_line ? "\n" : "\n\n");
-}
-
-/* A row with its keys worked out once. */
-struct keyed {
-	void *row;
-	uint32_t place;
-	struct value keys[];
-};
-
-static int value_compare(const struct value *a, const struct value *b)
-{
-	if (a->kind == V_DURATION && b->kind == V_DURATION)
-		return CMP((uint64_t)a->number, (uint64_t)b->number);
-	if (a->number != b->number || a->text == b->text)
-		return CMP(a->number, b->number);
-	return hostname_compare(a->text ?: "", b->text ?: "");
-}
-
-static int compare_keyed(const void *pa, const void *pb, void *arg)
-{
-	const struct keyed *a = pa, *b = pb;
-	const struct vec *keys = arg;
-
-	for (uint32_t i = 0; i < keys->n; i++) {
-		int order = value_compare(&a->keys[i], &b->keys[i]);
-
-		if (order)
-			return ((const struct column *)keys->v[i])->descending
-				       ? -order
-				       : order;
-	}
-	return CMP(a->place, b->place);
-}
-
-void rows_sort(struct vec *rows, const struct vec *keys, struct style *style)
-{
-	size_t size = sizeof(struct keyed) + keys->n * sizeof(struct value);
-	char *all = xcalloc(rows->n, size);
-	struct strs copies = { 0 };
-
-	for (uint32_t i = 0; i < rows->n; i++) {
-		struct keyed *k = (struct keyed *)(all + i * size);
-
-		*k = (struct keyed){ .row = rows->v[i], .place = i };
-		for (uint32_t j = 0; j < keys->n; j++) {
-			k->keys[j] =
-				field_get(((struct column *)keys->v[j])->field,
-					  k->row, style);
-			if (k->keys[j].text &&
-			    k->keys[j].text == style->scratch.p) {
-				strs_add(&copies, k->keys[j].text);
-				k->keys[j].text = copies.v[copies.n - 1];
-			}
-		}
-		rows->v[i] = k;
-	}
-	vec_sort(rows, compare_keyed, (void *)keys);
-	for (uint32_t i = 0; i < rows->n; i++)
-		rows->v[i] = ((struct keyed *)rows->v[i])->row;
-	strs_free(&copies);
-	free(all);
+	columns_free(&columns);
 }

@@ -23,10 +23,36 @@ static int users_parse(const struct type *type UNUSED, void *member,
 
 const struct type type_users = { users_parse };
 
+/* A look-up may go over the network, and a listing repeats a few ids. */
+static const char *remembered(struct idmap *names, char *(*find)(uint32_t),
+			      uint32_t id)
+{
+	if (!idmap_get(names, id))
+		idmap_put(names, id, find(id));
+	return idmap_get(names, id);
+}
+
+static const char *known_user(uint32_t uid)
+{
+	static struct idmap names;
+
+	return remembered(&names, user_name, uid);
+}
+
+static const char *known_group(uint32_t gid)
+{
+	static struct idmap names;
+
+	return remembered(&names, group_name, gid);
+}
+
 struct style query_style(enum dialect dialect)
 {
-	return (struct style){ dialect, clock_now(),
-			       getenv("SLURM_TIME_FORMAT") };
+	return (struct style){ .dialect = dialect,
+			       .now = clock_now(),
+			       .time_format = getenv("SLURM_TIME_FORMAT"),
+			       .user_name = known_user,
+			       .group_name = known_group };
 }
 
 /* Programs look for the name of Slurm's own function here. */
