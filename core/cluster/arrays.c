@@ -191,6 +191,8 @@ void array_free(struct array *array)
 {
 	idmap_free(&array->records);
 	idmap_free(&array->by_index);
+	watchers_free(&array->watchers);
+	u32s_free(&array->followers);
 	u32s_free(&array->throttled);
 	free(array);
 }

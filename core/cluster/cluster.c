@@ -39,13 +39,10 @@ void cluster_free(struct cluster *c)
 		job_free(j);
 	IDMAP_EACH (struct array, array, &c->arrays)
 		array_free(array);
-	IDMAP_EACH (struct u32s, ids, &c->dependents) {
-		u32s_free(ids);
-		free(ids);
-	}
+	watchers_free(&c->dependents);
 	idmap_free(&c->jobs);
 	idmap_free(&c->arrays);
-	idmap_free(&c->dependents);
+
 	map_free(&c->requests, NULL);
 	map_free(&c->namesakes, free);
 	map_free(&c->node_peers, NULL);

@@ -105,6 +105,9 @@ int64_t cluster_horizon(const struct cluster *c);
 
 /* Checks the call against the table of permissions. */
 int cluster_authorise(struct cluster *c, struct call *call, struct err *err);
+/* What the user may not ask for, though the site's policy may. */
+int bounds_check_rights(const struct call *call, const struct spec *spec,
+			struct err *err);
 /* Authorises the call, carries it out and answers it. */
 void cluster_call(struct cluster *c, struct call *call);
 /* `for_good`: the command has ended, and has not merely been cut off. */

@@ -7,7 +7,7 @@
 
 static uint32_t seconds_left(const struct cluster *c, const struct step *step)
 {
-	int64_t end = job_limit_time(step->job);
+	int64_t end = job_kill_time(c, step->job);
 
 	if (step->job->state == SUSPENDED)
 		return 0;

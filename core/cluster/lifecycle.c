@@ -11,7 +11,8 @@ static void on_job_timer(struct cluster *c, struct timer *timer)
 
 	if (job_is_done(j))
 		job_purge(c, j);
-	else if (j->state == RUNNING)
+	else if (j->state == RUNNING && job_kill_time(c, j) &&
+		 job_kill_time(c, j) < c->now)
 		job_end(c, j, TIMEOUT, R_TIME_LIMIT, &err);
 	else
 		job_review(c, j);
@@ -39,16 +40,31 @@ static enum reason obstacle(struct cluster *c, struct job *j, int64_t *wake)
 	return array_is_full(j) ? R_ARRAY_LIMIT : R_NONE;
 }
 
+static bool dies_with_dependency(const struct cluster *c, const struct job *j)
+{
+	uint8_t asked = j->spec->kill_on_invalid_dep;
+
+	return asked ? asked == YES
+		     : list_has(c->site->conf.dependency_parameters,
+				"kill_invalid_depend");
+}
+
 static void review_pending(struct cluster *c, struct job *j)
 {
 	int64_t wake = 0, eligible = j->eligible;
 	enum reason reason = obstacle(c, j, &wake);
 	struct err err;
 
-	if (reason == R_DEPENDENCY_NEVER &&
-	    j->spec->kill_on_invalid_dep == YES) {
+	if (reason == R_DEPENDENCY_NEVER && dies_with_dependency(c, j)) {
 		job_end(c, j, CANCELLED, reason, &err);
 		return;
+	}
+	if (j->spec->deadline) {
+		if (deadline_last_start(j->spec) < c->now) {
+			job_end(c, j, DEADLINE, R_DEADLINE, &err);
+			return;
+		}
+		wake = sooner(wake, deadline_last_start(j->spec) + 1);
 	}
 	if (reason == R_BEGIN_TIME)
 		eligible = j->spec->begin;
@@ -73,9 +89,8 @@ void job_review(struct cluster *c, struct job *j)
 		review_pending(c, j);
 	else if (job_is_done(j))
 		arm(c, j, job_purge_time(c, j));
-	else if (j->state == RUNNING && job_limit_time(j))
-		arm(c, j,
-		    job_limit_time(j) + 1); /* its start was rounded down */
+	else if (j->state == RUNNING)
+		arm(c, j, job_mind_limit(c, j));
 	else
 		arm(c, j, 0);
 }
@@ -110,6 +125,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	job_move(j, RUNNING, c->now, &err);
 	job_count(c, j, +1);
 	j->reason = R_NONE;
+	deadline_shorten(j);
 	if (!str_eq(j->spec->partition, partition->name))
 		str_set(&j->partition, partition->name);
 	for (uint32_t i = 0; i < where->n; i++)
@@ -145,7 +161,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->run_again = false;
 	j->superseded = true;
 	job_flush(c, j);
-	j->superseded = j->has_canceller = false;
+	j->superseded = j->has_canceller = j->warned = false;
 	j->serial = next_serial(c);
 	j->restarts++;
 	j->state = PENDING;
@@ -211,6 +227,20 @@ int job_end(struct cluster *c, struct job *j, enum job_state state,
 	return 0;
 }
 
+static bool requeues_on_exit(const struct cluster *c, struct job *j)
+{
+	const struct conf *conf = &c->site->conf;
+
+	if (j->spec->kind != JOB_BATCH)
+		return false;
+	if (exit_codes_have(&conf->requeue_exit_hold, j->status))
+		j->held = R_HELD_USER;
+	else if (!exit_codes_have(&conf->requeue_exit, j->status))
+		return false;
+	j->run_again = true;
+	return true;
+}
+
 void job_exit(struct cluster *c, struct job *j, uint32_t status)
 {
 	struct err err;
@@ -218,7 +248,10 @@ void job_exit(struct cluster *c, struct job *j, uint32_t status)
 	if (job_has_ended(j))
 		return;
 	j->status = status;
-	job_end(c, j, status ? FAILED : COMPLETED,
+	job_end(c, j,
+		requeues_on_exit(c, j) ? REQUEUED
+		: status	       ? FAILED
+				       : COMPLETED,
 		!status		? R_NONE
 		: status & 0x7f ? R_SIGNAL
 				: R_EXIT_CODE,

@@ -95,13 +95,31 @@ void array_release(struct cluster *c, struct array *array); /* if it is empty */
 void array_free(struct array *array);
 
 /* deps.c */
-/* Refuses a dependency on a job that never was. */
+/* Refuses a dependency on a job that never was, or in the end on itself. */
 int deps_check(struct cluster *c, const struct job *j, struct err *err);
 /* Strikes off what holds; `wake` gets the time at which more will. */
 enum reason deps_review(struct cluster *c, struct job *j, int64_t *wake);
 /* Has the jobs that depend on this one reviewed. */
 void deps_wake(struct cluster *c, const struct job *j);
 void review_later(struct cluster *c, const struct job *j);
+void watchers_free(struct idmap *watchers);
+
+/* timing.c */
+int deadline_check(const struct spec *spec, int64_t now, struct err *err);
+int64_t deadline_last_start(const struct spec *spec);
+/* Cuts the time limit of a job that has just started to fit its deadline. */
+void deadline_shorten(struct job *j);
+/* Its time limit and OverTimeLimit; zero for never. */
+int64_t job_kill_time(const struct cluster *c, const struct job *j);
+/* Warns a running job as it asked; returns when to look again, or zero. */
+int64_t job_mind_limit(struct cluster *c, struct job *j);
+
+/* bounds.c */
+/* Turns memory past MaxMemPerCPU into more CPUs, and "all" into the cap. */
+void bounds_adapt(const struct conf *conf, const struct partition *p,
+		  struct spec *spec);
+int bounds_check(const struct conf *conf, const struct partition *p,
+		 const struct spec *spec, struct err *err);
 
 /* steps.c */
 handler_fn on_create_step, on_attach, on_stream;

@@ -33,6 +33,9 @@ static void fill_defaults(const struct conf *conf, const struct partition *p,
 		spec->mem_per_cpu = mem->def_per_cpu;
 		spec->mem_per_node = mem->def_per_cpu ? 0 : mem->def_per_node;
 	}
+	bounds_adapt(conf, p, spec);
+	if (!spec->open_mode && conf->job_file_append)
+		spec->open_mode = OPEN_APPEND;
 	if (!spec->requeue)
 		spec->requeue =
 			conf->job_requeue && spec->kind == JOB_BATCH ? YES : NO;
@@ -100,17 +103,22 @@ static int find_partitions(const struct site *site, struct spec *spec,
 int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	       struct tres *asked, struct err *err)
 {
+	const struct conf *conf = &c->site->conf;
 	struct vec partitions = { 0 };
 	struct strs usable = { 0 };
 
 	if (spec_check(spec, err) == 0 &&
 	    find_partitions(c->site, spec, &partitions, err) == 0 &&
 	    partitions.n) {
-		fill_defaults(&c->site->conf, partitions.v[0], spec);
+		fill_defaults(conf, partitions.v[0], spec);
 		EACH (const struct partition, p, &partitions)
 			if ((!call || check_access(p, call, err) == 0) &&
+			    (!call || bounds_check(conf, p, spec, err) == 0) &&
 			    check_fit(c, p, spec, asked, err) == 0)
 				strs_add(&usable, p->name);
+		if (call && conf->enforce_part_limits == ENFORCE_ALL &&
+		    usable.n < partitions.n)
+			strs_free(&usable);
 	}
 	vec_free(&partitions);
 	if (!usable.n)
@@ -212,6 +220,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 		return -1;
 	j = job_new(c, call);
 	if (spec_admit(c, call, j->spec, &j->tres, err) < 0 ||
+	    deadline_check(j->spec, c->now, err) < 0 ||
 	    array_parse(c, j, err) < 0 ||
 	    deps_parse(j->spec->dependency, &j->deps, err) < 0 ||
 	    deps_check(c, j, err) < 0 || job_number(c, j, err) < 0) {

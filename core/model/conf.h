@@ -1,6 +1,7 @@
 /* core/model/conf.h - the cluster-wide settings of slurm.conf. */
 #pragma once
 
+#include "core/model/job_rules.h"
 #include "core/model/partition.h"
 
 struct conf {
@@ -22,6 +23,11 @@ struct conf {
 	uint32_t max_job_count, max_array_size;
 	uint32_t min_job_age;
 	uint32_t kill_wait;
+	uint32_t over_time_limit; /* minutes */
+	char *dependency_parameters;
+	struct exit_codes requeue_exit, requeue_exit_hold;
+	uint8_t enforce_part_limits;
+	bool job_file_append;
 	bool job_requeue;
 	bool disable_root_jobs;
 };

@@ -144,7 +144,14 @@ enum dep_kind {
 	F(5, U32, delay) /* minutes */ \
 	F(6, BOOL, failed) /* it never will */ \
 	F(7, BOOL, any) /* joined by "?" */
-RECORD(dep, DEP)
+
+struct dep {
+	MEMBERS(DEP)
+	/* In the controller: */
+	bool watched; /* its target will have it judged again */
+	int64_t holds_from; /* once that is known */
+};
+DECLARE(dep)
 
 /* What the tasks of an array have in common. It outlasts each of them. */
 #define ARRAY(F) \
@@ -162,6 +169,9 @@ struct array {
 	struct idmap records; /* its jobs in memory, by id */
 	struct idmap by_index; /* those of them that are single tasks */
 	uint32_t unfinished, running; /* records */
+	struct idmap
+		watchers; /* index -> u32s of jobs that depend on that task */
+	struct u32s followers; /* records whose tasks wait for ours by index */
 	struct u32s throttled; /* records that wait for a task to end */
 };
 DECLARE(array)
@@ -182,6 +192,7 @@ DECLARE(array)
 	F(13, BOOL, superseded) /* a later run has this id */ \
 	F(14, BOOL, has_canceller) \
 	F(15, BOOL, completing) /* it has ended but still holds nodes */ \
+	F(70, BOOL, warned) /* its --signal has been sent */ \
 	F(16, U32, canceller) \
 	F(17, U32, status) /* a wait status */ \
 	F(18, U32, derived_status) /* the worst of its steps */ \

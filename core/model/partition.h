@@ -29,6 +29,7 @@ RECORD(mem_rules, MEM_RULES)
 	F(7, BOOL, root_only) \
 	F(8, U32, max_time) \
 	F(9, U32, default_time) \
+	F(70, U32, over_time_limit) /* zero: the cluster's */ \
 	F(10, U32, min_nodes) \
 	F(11, U32, max_nodes) \
 	F(12, U32, tier) \

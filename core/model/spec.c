@@ -22,6 +22,8 @@ static int check_lengths(const struct spec *spec, struct err *err)
 		{ "name", spec->name, TEXT_MAX },
 		{ "account", spec->account, TEXT_MAX },
 		{ "comment", spec->comment, TEXT_MAX },
+		{ "mail address", spec->mail_user, TEXT_MAX },
+		{ "list of hints", spec->hints, HINTS_MAX },
 		{ "working directory", spec->work_dir, PATH_MAX },
 		{ "input path", spec->std_in, PATH_MAX },
 		{ "output path", spec->std_out, PATH_MAX },
@@ -75,6 +77,9 @@ int spec_check(const struct spec *spec, struct err *err)
 	    (spec->mem_per_cpu & ~MEM_ALL) >> 40)
 		return err_code(err, E_INVALID_TASK_MEMORY,
 				"that is more memory than any node can have");
+	if (spec->time_limit && spec->time_min > spec->time_limit)
+		return err_code(err, E_INVALID_TIME_LIMIT,
+				"--time-min is longer than --time");
 	return check_lengths(spec, err);
 }
 

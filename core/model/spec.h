@@ -11,6 +11,7 @@ enum {
 	SCRIPT_MAX = 4 << 20,
 	ENV_MAX = 4 << 20,
 	SPEC_MAX = 2 << 20, /* all options and arguments together */
+	HINTS_MAX = 1024,
 	TASKS_MAX = 1 << 20,
 	NICE_MAX = 2147483645,
 };

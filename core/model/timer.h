@@ -12,3 +12,9 @@ struct timer {
 	void (*fire)(struct cluster *c, struct timer *timer);
 	uint32_t place;
 };
+
+/* Of two times, where zero is never. */
+static inline int64_t sooner(int64_t a, int64_t b)
+{
+	return a && (!b || a < b) ? a : b;
+}

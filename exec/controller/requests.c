@@ -2,10 +2,12 @@
 #include "core/os/log.h"
 #include "exec/controller/controller.h"
 
-static int on_submit(struct controller *ctl, struct call *call,
-		     struct err *err UNUSED)
+static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 {
 	const struct submission *s = call->body;
+
+	if (s->spec && bounds_check_rights(call, s->spec, err) < 0)
+		return -1;
 
 	/* The policy has already had its say on a repeat. */
 	if (policy_is_on(ctl) && s->spec &&
