@@ -1,5 +1,6 @@
 #include "core/model/conf.h"
 
+#include "core/model/option_types.h"
 #include "core/text/words.h"
 
 #define AT(member) offsetof(struct conf, member)
@@ -24,6 +25,9 @@ const struct setting conf_settings[] = {
 	{ "MaxMemPerNode", &type_megabytes, AT(mem.max_per_node) },
 	{ "MinJobAge", &type_seconds, AT(min_job_age), "300" },
 	{ "OverTimeLimit", &type_limit, AT(over_time_limit) },
+	{ "PropagateResourceLimits", &type_rlimits, AT(propagate), "ALL" },
+	{ "PropagateResourceLimitsExcept", &type_rlimits,
+	  AT(propagate_except) },
 	{ "RequeueExit", &type_exit_codes, AT(requeue_exit) },
 	{ "RequeueExitHold", &type_exit_codes, AT(requeue_exit_hold) },
 	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
@@ -219,8 +223,6 @@ static const char *const not_honoured[] = {
 	"PrologSlurmctld",
 	"PrologTimeout",
 	"PropagatePrioProcess",
-	"PropagateResourceLimits",
-	"PropagateResourceLimitsExcept",
 	"RebootProgram",
 	"ReconfigFlags",
 	"ResumeFailProgram",

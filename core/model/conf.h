@@ -26,6 +26,7 @@ struct conf {
 	uint32_t over_time_limit; /* minutes */
 	char *dependency_parameters;
 	struct exit_codes requeue_exit, requeue_exit_hold;
+	uint32_t propagate, propagate_except; /* see rlimits.h */
 	uint8_t enforce_part_limits;
 	bool job_file_append;
 	bool job_requeue;

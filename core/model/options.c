@@ -1,5 +1,7 @@
 #include "core/model/options.h"
 
+#include "core/model/given.h"
+
 #define AT(member) offsetof(struct job_opts, member)
 
 /* name, letter, type, member, placeholder, help; then the variables after
@@ -203,6 +205,8 @@ void job_opts_free(struct job_opts *o)
 {
 	wire_clear(spec_schema, &o->spec);
 	wire_clear(step_spec_schema, &o->how);
+	given_free(&o->given);
+	strs_free(&o->hints);
 	free(o->wrap);
 	free(o->begin);
 	free(o->deadline);

@@ -20,6 +20,10 @@ struct job_opts {
 	char *clusters, *node_file, *export_file, *as_user, *as_group;
 	uint32_t propagate, verbose;
 	bool parsable, quiet, wait, test_only, ignore_pbs, wait_all_nodes;
+	/* See given.h: */
+	struct vec given;
+	struct strs hints;
+	uint32_t layer, line;
 };
 
 extern const struct opt job_options[];

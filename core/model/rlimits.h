@@ -9,6 +9,8 @@
 #include "core/base/buf.h"
 #include "core/base/err.h"
 
+#define RLIMIT_VAR "SLURM_RLIMIT_"
+
 struct rlimit_kind {
 	const char *name;
 	int resource;

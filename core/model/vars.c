@@ -37,16 +37,39 @@ static void number_if_given(struct strs *vars, const char *names,
 		number(vars, names, value & ~MEM_ALL);
 }
 
-/* The tasks, or else the CPUs, of each share: 4(x2),1. */
+typedef uint32_t count_fn(const struct share *share, const struct spec *spec);
+
+static uint32_t cpus_of(const struct share *share,
+			const struct spec *spec UNUSED)
+{
+	return bitmap_count(&share->cpus);
+}
+
+static uint32_t tasks_of(const struct share *share,
+			 const struct spec *spec UNUSED)
+{
+	return share->ntasks;
+}
+
+/* A job that gave no number of tasks is told how many would fit. */
+static uint32_t slots_of(const struct share *share, const struct spec *spec)
+{
+	if (spec->ntasks || spec->ntasks_per_node)
+		return share->ntasks;
+	return MAX(cpus_of(share, spec) / MAX(spec->cpus_per_task, 1),
+		   share->ntasks);
+}
+
+/* 4(x2),1 */
 static void per_node(struct strs *vars, const char *names,
-		     const struct vec *shares, bool tasks)
+		     const struct vec *shares, const struct spec *spec,
+		     count_fn *count)
 {
 	struct u32s counts = { 0 };
 	struct buf value = { 0 };
 
 	EACH (const struct share, share, shares)
-		u32s_add(&counts,
-			 tasks ? share->ntasks : bitmap_count(&share->cpus));
+		u32s_add(&counts, count(share, spec));
 	counts_print(&value, &counts);
 	text(vars, names, buf_str(&value));
 	u32s_free(&counts);
@@ -71,6 +94,9 @@ static void request_vars(struct strs *vars, const struct spec *spec)
 	number_if_given(vars, "MEM_PER_NODE", spec->mem_per_node);
 	number_if_given(vars, "MEM_PER_CPU", spec->mem_per_cpu);
 	number_if_given(vars, "OVERCOMMIT", spec->overcommit);
+	number_if_given(vars, "NTASKS_PER_CORE", spec->ntasks_per_core);
+	number_if_given(vars, "NTASKS_PER_SOCKET", spec->ntasks_per_socket);
+	number_if_given(vars, "THREADS_PER_CORE", spec->parts.threads);
 }
 
 void job_vars(struct strs *vars, const struct job *j, const char *cluster)
@@ -87,10 +113,14 @@ void job_vars(struct strs *vars, const struct job *j, const char *cluster)
 	text(vars, "JOB_QOS", spec->qos);
 	text(vars, "JOB_PARTITION", job_partition(j));
 	text(vars, "JOB_DEPENDENCY", spec->dependency);
+	text(vars, "JOB_RESERVATION", spec->reservation);
+	text(vars, "JOB_LICENSES", spec->licenses);
+	text(vars, "JOB_CONSTRAINTS", spec->constraint);
+	text(vars, "JOB_EXTRA", spec->extra);
 	text(vars, "JOB_NODELIST,NODELIST", j->node_list);
 	number(vars, "JOB_NUM_NODES,NNODES", j->shares.n);
-	per_node(vars, "JOB_CPUS_PER_NODE", &j->shares, false);
-	per_node(vars, "TASKS_PER_NODE", &j->shares, true);
+	per_node(vars, "JOB_CPUS_PER_NODE", &j->shares, spec, cpus_of);
+	per_node(vars, "TASKS_PER_NODE", &j->shares, spec, slots_of);
 	number_if_given(vars, "NTASKS,NPROCS",
 			spec->ntasks ?: spec->ntasks_per_node * j->shares.n);
 	request_vars(vars, spec);
@@ -110,7 +140,7 @@ void step_vars(struct strs *vars, const struct step *step)
 	number(vars, "STEP_NUM_NODES,NNODES", step->shares.n);
 	number(vars, "STEP_NUM_TASKS,NTASKS,NPROCS", step->ntasks);
 	per_node(vars, "STEP_TASKS_PER_NODE,TASKS_PER_NODE", &step->shares,
-		 true);
+		 step->spec, tasks_of);
 	request_vars(vars, step->spec);
 }
 
@@ -128,8 +158,13 @@ void node_vars(struct strs *vars, const struct launch *launch)
 	number(vars, "NODEID", launch->node);
 	number(vars, "CPUS_ON_NODE", bitmap_count(&share->cpus));
 	strs_give(vars, xasprintf("SLURMD_NODENAME=%s", share->name));
-	if (launch->run.step == STEP_BATCH)
+	text(vars, "TOPOLOGY_ADDR", share->name);
+	text(vars, "TOPOLOGY_ADDR_PATTERN", "node");
+	number(vars, "PRIO_PROCESS", 0);
+	if (launch->run.step == STEP_BATCH) {
 		strs_add(vars, "ENVIRONMENT=BATCH");
+		strs_give(vars, xasprintf("HOSTNAME=%s", share->name));
+	}
 }
 
 void task_vars(struct strs *vars, const struct launch *launch,

@@ -113,6 +113,25 @@ static int read_letters(struct opts *o, const char *p, const char *next,
 	return 0;
 }
 
+static int pasted_dash(const char *word, struct err *err)
+{
+	char *plain = retype(word);
+
+	err_set(err,
+		"\"%s\" has a typographic dash, as from a web page; write: %s",
+		word, plain);
+	free(plain);
+	return -1;
+}
+
+static bool starts_with_pasted_dash(const char *word)
+{
+	const char *p = word + (*word == '-');
+
+	/* Each is three bytes long; one that stands alone is only text. */
+	return str_eq(typed_as(p), "-") && p[3] && p[3] != ' ';
+}
+
 int opts_parse(struct opts *o, char *const *words, struct err *err)
 {
 	for (; words && *words; words++) {
@@ -120,6 +139,8 @@ int opts_parse(struct opts *o, char *const *words, struct err *err)
 		bool operand = word[0] != '-' || !word[1];
 		int used = 0;
 
+		if (starts_with_pasted_dash(word))
+			return pasted_dash(word, err);
 		if (str_eq(word, "--") || (operand && o->stop_at_operand)) {
 			strs_extend(&o->operands, words + !operand);
 			break;

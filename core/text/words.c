@@ -88,6 +88,53 @@ int speller_suggest(const struct speller *s, const char *prefix,
 	return -1;
 }
 
+static const struct {
+	const char *pasted, *typed;
+} lookalikes[] = {
+	{ "\u2010", "-" },  { "\u2011", "-" },	{ "\u2012", "-" },
+	{ "\u2013", "-" },  { "\u2014", "-" },	{ "\u2212", "-" },
+	{ "\u2018", "'" },  { "\u2019", "'" },	{ "\u201c", "\"" },
+	{ "\u201d", "\"" }, { "\u201e", "\"" }, { "\u00a0", " " },
+	{ "\u202f", " " },
+};
+
+const char *typed_as(const char *p)
+{
+	for (size_t i = 0; *p & 0x80 && i < LEN(lookalikes); i++)
+		if (str_after(p, lookalikes[i].pasted))
+			return lookalikes[i].typed;
+	return NULL;
+}
+
+/* As opposed to a letter with its value, like -N2 or -pgpu. */
+static bool is_long_name(const char *p)
+{
+	size_t n = strspn(p, "abcdefghijklmnopqrstuvwxyz-");
+
+	return n > 2 && *p != '-';
+}
+
+char *retype(const char *text)
+{
+	struct buf out = { 0 };
+
+	for (const char *p = text; *p;) {
+		const char *typed = typed_as(p);
+		bool starts_word =
+			!out.len || isspace((unsigned char)out.p[out.len - 1]);
+
+		if (!typed) {
+			buf_addc(&out, *p++);
+			continue;
+		}
+		p += *p == '\xc2' ? 2 : 3;
+		buf_adds(&out, *typed == '-' && starts_word && is_long_name(p)
+				       ? "--"
+				       : typed);
+	}
+	return buf_take(&out);
+}
+
 void print_safe(struct buf *out, const char *text)
 {
 	for (const unsigned char *p = (const unsigned char *)text; *p;) {

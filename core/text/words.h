@@ -20,5 +20,11 @@ void speller_try(struct speller *s, const char *known);
 int speller_suggest(const struct speller *s, const char *prefix,
 		    struct err *err);
 
+/* If a word processor's dash, quote or space is at p, the key that it replaced;
+ * else NULL. */
+const char *typed_as(const char *p);
+/* A line of options with those put back: a long dash before a name was "--". */
+NONNULL char *retype(const char *text);
+
 /* Appends text with "?" for each character that a terminal would obey. */
 void print_safe(struct buf *out, const char *text);

@@ -1,22 +1,44 @@
 /* sbatch: submits a script. */
+#include "exec/client/sbatch.h"
+
 #include <errno.h>
+#include <grp.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/model/vars.h"
+#include "core/model/script.h"
 #include "core/os/file.h"
-#include "core/text/words.h"
+#include "core/os/user.h"
+#include "core/text/quantity.h"
 #include "exec/applets.h"
 #include "exec/client/submit.h"
 #include "exec/command.h"
 
 #define SYNOPSIS "[OPTION...] [SCRIPT [ARGUMENT...]]"
 
+/* A bare name that is not here is looked for on PATH. */
+static char *find_script(char *name)
+{
+	struct strs dirs = { 0 };
+
+	if (!strchr(name, '/') && access(name, F_OK) < 0)
+		strs_split(&dirs, getenv("PATH"), ":");
+	EACH (const char, dir, &dirs) {
+		char *path = path_in(dir, name);
+
+		if (access(path, R_OK) == 0)
+			return path;
+	}
+	return name;
+}
+
 static void read_script(const char *path, struct buf *script)
 {
 	struct err err;
 
+	if (path && access(path, R_OK) < 0)
+		fatal("Unable to open file %s: %m", path);
 	if (path)
 		must(file_read(path, script, SCRIPT_MAX, &err), &err);
 	else if (read_all(STDIN_FILENO, script, SCRIPT_MAX) < 0)
@@ -26,45 +48,47 @@ static void read_script(const char *path, struct buf *script)
 		      SCRIPT_MAX);
 }
 
-static void check_script(const struct buf *script)
+/* Variables and the command line go over the directives. */
+static void read_directives(struct job_opts *o, const struct buf *script,
+			    const char *name, char **args)
 {
-	const char *text = buf_str(script);
-
-	if (!text[strspn(text, " \t\r\n")])
-		fatal("Batch script is empty!");
-	if (!str_after(text, "#!"))
-		fatal("This does not look like a batch script. The first line must start with #! and the path of an interpreter, like #!/bin/sh");
-	if (strlen(text) != script->len)
-		fatal("The batch script has a NUL byte; to run a program, use --wrap");
-	if (strstr(text, "\r\n"))
-		fatal("Batch script contains DOS line breaks (\\r\\n); convert it with dos2unix");
-}
-
-/* Directives end at the first line that is neither blank nor a comment. */
-static void read_directives(struct job_opts *o, const char *script,
-			    const char *name)
-{
+	bool ignore_pbs = o->ignore_pbs;
 	struct err err;
 
-	for (uint32_t number = 1; *script; number++) {
-		size_t n = strcspn(script, "\n");
-		char *line = xstrndup(script, n);
-		const char *rest = str_after(line, "#SBATCH");
-		struct opts opts = { job_options, o, SBATCH };
-		struct strs words = { 0 };
+	must(script_check(script, name, &err), &err);
+	job_opts_free(o);
+	o->ignore_pbs = ignore_pbs;
+	must(script_read(o, script->p, name, &err), &err);
+	submit_parse(o, SBATCH, args, SYNOPSIS);
+}
 
-		if (!strchr("#", line[strspn(line, " \t")]))
-			return;
-		if (rest && (words_split(rest, &words, &err) < 0 ||
-			     opts_parse(&opts, words.v, &err) < 0))
-			fatal("%s:%u: %s", name, number, err.msg);
-		if (opts.operands.n)
-			fatal("%s:%u: \"%s\" is not an option; put quotes around a value that has a space",
-			      name, number, opts.operands.v[0]);
-		script += n + (script[n] != '\0');
-		strs_free(&words);
-		free(line);
-	}
+/* --uid and --gid. The cluster believes only the kernel, so we become them. */
+static void change_identity(const struct job_opts *o)
+{
+	const struct group *group = o->as_group ? getgrnam(o->as_group) : NULL;
+	uint32_t uid = geteuid(), gid;
+	struct identity id;
+	struct err err;
+
+	if (uid != 0)
+		fatal("--uid and --gid are only for root");
+	if (o->as_user)
+		must(user_parse(o->as_user, &uid, &err), &err);
+	gid = group ? group->gr_gid : 0;
+	if (o->as_group && !group && parse_u32(o->as_group, &gid, &err) < 0)
+		fatal("there is no group %s", o->as_group);
+	must(identity_find(&id, uid, &err), &err);
+	must(identity_become(&id, o->as_group ? gid : id.gid, &err), &err);
+}
+
+static void print_receipt(const struct job_opts *o, uint32_t job)
+{
+	if (o->quiet && !o->parsable)
+		return;
+	printf(o->parsable ? "%u" : "Submitted batch job %u", job);
+	if (o->clusters)
+		printf(o->parsable ? ";%s" : " on cluster %s", o->clusters);
+	putchar('\n');
 }
 
 static int await_end(struct rpc *rpc, uint32_t job)
@@ -72,6 +96,7 @@ static int await_end(struct rpc *rpc, uint32_t job)
 	const struct job_news *news;
 	struct err err;
 
+	fflush(stdout);
 	rpc->patient = true;
 	news = rpc_call(rpc, MSG_AWAIT_JOB,
 			&(struct job_wait){ .job = job, .for_end = true },
@@ -83,44 +108,50 @@ static int await_end(struct rpc *rpc, uint32_t job)
 	return news->state == COMPLETED ? 0 : 1;
 }
 
+static struct submission *read_submission(struct job_opts *o, char **args)
+{
+	struct strs operands = submit_parse(o, SBATCH, args, SYNOPSIS);
+	const char *path = operands.n ? find_script(operands.v[0]) : NULL;
+	const char *name = path ? path_base(path) : "sbatch";
+	struct submission *s = NEW(struct submission);
+
+	if (o->wrap && path)
+		fatal("Script arguments not permitted with --wrap option");
+	if (o->wrap) {
+		buf_printf(
+			&s->script,
+			"#!/bin/sh\n# This script was created by sbatch --wrap.\n\n%s\n",
+			o->wrap);
+		name = "wrap";
+	} else {
+		read_script(path, &s->script);
+		read_directives(o, &s->script, path ?: "the script", args);
+	}
+	submit_complete(o);
+	s->spec = &o->spec;
+	s->spec->name = s->spec->name ?: xstrdup(name);
+	if (path)
+		operands.v[0] = path_in(s->spec->submit_dir, path);
+	s->spec->argv = operands;
+	submit_environment(o, &s->env);
+	return s;
+}
+
+struct submission *sbatch_read(char **args)
+{
+	return read_submission(NEW(struct job_opts), args);
+}
+
 int sbatch_main(char **args)
 {
 	struct job_opts o = { 0 };
-	struct strs operands = submit_parse(&o, SBATCH, args, SYNOPSIS);
-	const char *path = operands.n ? operands.v[0] : NULL;
-	struct submission s = { .spec = &o.spec };
+	struct submission *s = read_submission(&o, args);
 	struct rpc rpc = { 0 };
 	uint32_t job;
 
-	if (o.wrap && path)
-		fatal("Script arguments not permitted with --wrap option");
-	if (o.wrap) {
-		buf_printf(
-			&s.script,
-			"#!/bin/sh\n# This script was created by sbatch --wrap.\n\n%s\n",
-			o.wrap);
-	} else {
-		read_script(path, &s.script);
-		check_script(&s.script);
-		/* Variables and the command line go over the directives. */
-		job_opts_free(&o);
-		read_directives(&o, s.script.p, path ?: "the script");
-		submit_parse(&o, SBATCH, args, SYNOPSIS);
-	}
-	submit_complete(&o);
-	o.spec.name = o.spec.name
-			      ?: xstrdup(o.wrap ? "wrap"
-					 : path ? path_base(path)
-						: "sbatch");
-	if (path)
-		operands.v[0] = path_in(o.spec.submit_dir, path);
-	o.spec.argv = operands;
-	env_pack(&s.env, environ);
-	job = submit_send(&rpc, &s, "Batch job submission failed")->job;
-	if (o.parsable || !o.quiet)
-		printf(o.parsable ? "%u\n" : "Submitted batch job %u\n", job);
-	if (!o.wait)
-		return 0;
-	fflush(stdout);
-	return await_end(&rpc, job);
+	if (o.as_user || o.as_group)
+		change_identity(&o);
+	job = submit_send(&rpc, s, "Batch job submission failed")->job;
+	print_receipt(&o, job);
+	return o.wait ? await_end(&rpc, job) : 0;
 }

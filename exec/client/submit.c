@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/model/given.h"
 #include "core/os/file.h"
 #include "core/text/date.h"
 #include "exec/command.h"
@@ -16,7 +17,7 @@ static bool describes_job(const char *var)
 struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 const char *usage)
 {
-	struct opts opts = { job_options, o, cmd, .stop_at_operand = true };
+	struct opts opts = given_reader(o, cmd, FROM_ENVIRONMENT, 0);
 	struct strs env = { 0 };
 	struct err err;
 
@@ -25,14 +26,88 @@ struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 		    !(getenv("SLURM_JOB_ID") && describes_job(*var)))
 			strs_add(&env, *var);
 	strs_add(&env, "");
+	if (cmd != SRUN)
+		str_set(&o->clusters, getenv("SLURM_CLUSTERS") ?: o->clusters);
 	must(opts_from_env(&opts,
 			   cmd == SBATCH   ? "SBATCH_"
 			   : cmd == SALLOC ? "SALLOC_"
 					   : "SLURM_",
 			   env.v, &err),
 	     &err);
+	if (cmd == SRUN && getenv("SRUN_EXPORT_ENV"))
+		str_set(&o->spec.export, getenv("SRUN_EXPORT_ENV"));
+	opts = given_reader(o, cmd, FROM_COMMAND_LINE, 0);
+	opts.stop_at_operand = true;
 	command_parse(&opts, args, usage);
 	return opts.operands;
+}
+
+static void report_options(struct job_opts *o)
+{
+	EACH (const struct given, g, &o->given)
+		if (opt_is_idle(g->opt))
+			say("warning: --%s has no effect here", g->opt->name);
+		else if (o->verbose)
+			say("%-20s: %s", g->opt->name, g->text ?: "set");
+	EACH (const char, text, &o->hints)
+		hint("%s", text);
+	if (o->hints.n)
+		o->spec.hints = strs_join(&o->hints, "\n");
+}
+
+/* Replaces a path by the hosts that the file names. */
+static void read_hosts(char **hosts, const char *path)
+{
+	struct strs lines = { 0 }, names = { 0 };
+	struct buf text = { 0 };
+	struct err err;
+
+	must(file_read(path, &text, SPEC_MAX, &err), &err);
+	strs_split(&lines,
+		   str_after(buf_str(&text), "\xef\xbb\xbf") ?: buf_str(&text),
+		   "\r\n");
+	EACH (char, line, &lines) {
+		line[strcspn(line, "#")] = '\0';
+		strs_split(&names, line, " \t");
+	}
+	if (!names.n)
+		fatal("%s names no nodes", path);
+	*hosts = strs_join(&names, ",");
+}
+
+static void settle_nodes(struct job_opts *o)
+{
+	struct spec *spec = &o->spec;
+
+	if (o->node_file)
+		read_hosts(&spec->nodelist, o->node_file);
+	else if (spec->nodelist && strchr(spec->nodelist, '/'))
+		read_hosts(&spec->nodelist, spec->nodelist);
+	if (spec->exclude && strchr(spec->exclude, '/'))
+		read_hosts(&spec->exclude, spec->exclude);
+	if (spec->kind != JOB_SRUN && spec->ntasks &&
+	    spec->ntasks < spec->nodes.min) {
+		say("warning: can't run %u processes on %u nodes, setting nnodes to %u",
+		    spec->ntasks, spec->nodes.min, spec->ntasks);
+		spec->nodes = (struct node_count){ spec->ntasks, spec->ntasks };
+	}
+}
+
+/* Narrows --clusters to the one that we can reach. */
+static void settle_cluster(struct job_opts *o)
+{
+	struct rpc rpc = { 0 };
+	struct err err;
+	const struct cluster_info *info =
+		rpc_call(&rpc, MSG_PING, &(struct empty){ 0 }, &err);
+
+	if (!info)
+		fatal("%s", err.msg);
+	if (!list_has(o->clusters, info->name) && !list_has(o->clusters, "all"))
+		fatal("'%s' can't be reached: this is cluster %s, and it knows no other",
+		      o->clusters, info->name);
+	str_set(&o->clusters, info->name);
+	rpc_close(&rpc);
 }
 
 static int64_t date_of(const char *text, const char *option)
@@ -60,6 +135,13 @@ void submit_complete(struct job_opts *o)
 	spec->submit_host = xstrdup(host);
 	spec->umask = umask(0);
 	umask(spec->umask);
+	if (spec->kind == JOB_BATCH && getenv("SLURM_UMASK"))
+		spec->umask =
+			strtoul(getenv("SLURM_UMASK") ?: "", NULL, 8) & 0777;
+	report_options(o);
+	settle_nodes(o);
+	if (o->clusters)
+		settle_cluster(o);
 	spec->begin = date_of(o->begin, "begin");
 	spec->deadline = date_of(o->deadline, "deadline");
 }

@@ -12,6 +12,8 @@ struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 const char *usage);
 /* Adds where and how the command was run, and settles times and paths. */
 void submit_complete(struct job_opts *o);
+/* Packs the variables that --export chooses, and the limits to propagate. */
+void submit_environment(struct job_opts *o, struct buf *packed);
 /* Submits the job; `what` is how the command words a refusal. */
 const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
 				  const char *what);

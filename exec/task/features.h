@@ -31,7 +31,9 @@ struct feature {
 	void (*end)(struct shepherd *s);
 };
 
-#define FEATURES(F) F(usage)
+#define FEATURES(F) \
+	F(inherit) \
+	F(usage)
 
 #define F(name) extern const struct feature name##_feature;
 FEATURES(F)

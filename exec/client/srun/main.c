@@ -35,7 +35,7 @@ int srun_main(char **args)
 		request.job = receipt->job;
 		o.how.ends_job = true;
 	}
-	env_pack(&request.env, environ);
+	submit_environment(&o, &request.env);
 	rpc.patient = true;
 	step = rpc_call(&rpc, MSG_CREATE_STEP, &request, &err);
 	if (!step)
