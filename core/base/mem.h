@@ -33,6 +33,7 @@ NONNULL PRINTF(1) char *xasprintf(const char *format, ...);
 
 /* Replaces *slot by a copy of s, which may be NULL or point into *slot. */
 void str_set(char **slot, const char *s);
+void str_lower(char *s); /* its ASCII letters; accepts NULL */
 /* NULL equals only NULL. */
 bool str_eq(const char *a, const char *b);
 bool str_ieq(const char *a, const char *b);

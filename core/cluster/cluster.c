@@ -25,6 +25,8 @@ struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
 	c->serves_all = host->owner == 0;
 	c->batch = NEW(struct batch);
 	c->batch->number = 1;
+	c->books = c->sched.books =
+		books_new(&(struct books_host){ &c->now, &c->site, &c->batch });
 	return c;
 }
 
@@ -48,6 +50,7 @@ void cluster_free(struct cluster *c)
 	map_free(&c->node_peers, NULL);
 	u32s_free(&c->to_review);
 	blobs_free(c);
+	books_free(c->books);
 	vec_free(&c->timers.items);
 	wire_free(batch_schema, c->batch);
 	buf_free(&c->scratch);
@@ -94,6 +97,7 @@ int64_t cluster_settle(struct cluster *c)
 	/* Jobs start in order only once all that could are in the queue. */
 	if (c->sched.stale && !c->to_review.n)
 		sched_pass(&c->sched, SETTLE_MOST);
+	audit_expect(c);
 	if (c->sched.stale || c->to_review.n)
 		return c->now;
 	timer = heap_top(&c->timers);
@@ -108,6 +112,7 @@ void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good)
 
 void job_changed(struct cluster *c, struct job *j)
 {
+	books_note_job(c->books, j);
 	if (!list_holds(&c->dirty_jobs, &j->dirty))
 		list_append(&c->dirty_jobs, &j->dirty);
 }
@@ -120,6 +125,7 @@ void step_changed(struct cluster *c, struct step *step)
 
 void job_flush(struct cluster *c, struct job *j)
 {
+	books_note_job(c->books, j);
 	list_remove(&c->dirty_jobs, &j->dirty);
 	batch_put_job(c->batch, j);
 }
@@ -127,7 +133,7 @@ void job_flush(struct cluster *c, struct job *j)
 bool cluster_is_dirty(const struct cluster *c)
 {
 	return c->dirty_jobs.first || c->dirty_steps.first ||
-	       !batch_is_empty(c->batch);
+	       c->books->dirty_ledgers.first || !batch_is_empty(c->batch);
 }
 
 struct batch *cluster_take_batch(struct cluster *c)
@@ -139,6 +145,7 @@ struct batch *cluster_take_batch(struct cluster *c)
 	for (struct link *link; (link = list_shift(&c->dirty_steps));)
 		batch_put_step(b, OWNER(link, struct step, dirty));
 	counters_save(c);
+	books_save_ledgers(c->books);
 	c->batch = NEW(struct batch);
 	c->batch->number = b->number + 1;
 	return b;

@@ -41,6 +41,8 @@ struct cluster {
 	struct cluster_host host;
 	struct site *site;
 	struct sched sched;
+	struct books *books;
+	struct timer audit, new_period; /* of the books */
 	struct heap timers;
 	struct counters counters;
 	bool serves_all; /* some daemon is root, so anyone's jobs can run */

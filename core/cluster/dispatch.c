@@ -34,6 +34,16 @@ static bool has_job_on_node(const struct cluster *c, const struct caller *who)
 	return false;
 }
 
+static uint32_t rights_by_level(const struct cluster *c,
+				const struct caller *who)
+{
+	const struct account_user *user = books_user(c->books, who->user);
+
+	if (!user || user->admin_level == LEVEL_NONE)
+		return 0;
+	return user->admin_level == LEVEL_ADMIN ? OPERATOR | ADMIN : OPERATOR;
+}
+
 static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 {
 	bool privileged = who->uid == 0 || who->uid == c->host.owner;
@@ -41,9 +51,12 @@ static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 	switch (who->via) {
 	case VIA_KERNEL:
 		return READER | USER |
-		       (privileged ? OPERATOR | ADMIN | HOST_OWNER : 0);
+		       (privileged ? OPERATOR | ADMIN | HOST_OWNER
+				   : rights_by_level(c, who));
 	case VIA_LOGIN_NODE:
-		return READER | USER | (privileged ? OPERATOR | ADMIN : 0);
+		return READER | USER |
+		       (privileged ? OPERATOR | ADMIN
+				   : rights_by_level(c, who));
 	case VIA_COMPUTE_NODE:
 		return READER | (has_job_on_node(c, who) ? USER : 0);
 	case VIA_AGENT:
@@ -57,9 +70,16 @@ static bool owns(const struct call *call, const struct job *j)
 	return call->rights & USER && j->uid == call->who->uid;
 }
 
+bool coordinates(const struct call *call, const struct assoc *a)
+{
+	return call->rights & USER && call->who->via != VIA_COMPUTE_NODE &&
+	       assoc_is_coordinated_by(a, call->who->user);
+}
+
 bool may_manage(const struct call *call, const struct job *j)
 {
-	return owns(call, j) || call->rights & OPERATOR;
+	return owns(call, j) || call->rights & OPERATOR ||
+	       coordinates(call, j->booking.assoc);
 }
 
 int cluster_authorise(struct cluster *c, struct call *call, struct err *err)

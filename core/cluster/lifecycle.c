@@ -132,7 +132,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 		vec_add(&j->shares, share_from_pick(&where->picks[i]));
 	j->asked = wire_dup(tres_schema, &j->tres);
 	j->node_list = shares_sum(&j->shares, &j->tres);
-	j->tres.billing = j->tres.cpus;
+
 	sched_take(&c->sched, j);
 	job_changed(c, j);
 	job_review(c, j);

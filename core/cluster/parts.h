@@ -21,6 +21,7 @@ void step_changed(struct cluster *c, struct step *step);
 void job_flush(struct cluster *c, struct job *j);
 
 /* dispatch.c */
+bool coordinates(const struct call *call, const struct assoc *a);
 bool may_manage(const struct call *call, const struct job *j);
 
 /* blobs.c: scripts and environments, kept once by hash and counted */
@@ -74,6 +75,15 @@ handler_fn on_submit;
  * Without a call, nobody's access is checked. */
 int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	       struct tres *asked, struct err *err);
+
+/* charging.c */
+/* After spec_admit(): gives the job its association, QOS and wckey, and refuses
+ * what its owner may not use. `default_time`: MaxWall may shorten its limit.
+ * `notes`, unless NULL, gets the name of a limit that refuses it. */
+int job_charge_to(struct cluster *c, struct job *j, bool default_time,
+		  struct strs *notes, struct err *err);
+void charging_resume(struct cluster *c);
+void audit_expect(struct cluster *c); /* if a limit may change with time */
 
 /* arrays.c */
 restore_fn array_restore;

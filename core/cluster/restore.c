@@ -18,6 +18,12 @@ static int counters_restore(struct cluster *c, const struct entry *entry,
 			entry->body.len, err);
 }
 
+static int books_entry(struct cluster *c, const struct entry *entry,
+		       struct err *err)
+{
+	return books_restore(c->books, entry, err);
+}
+
 static int restore_entry(struct cluster *c, const struct entry *entry,
 			 struct err *err)
 {
@@ -25,9 +31,10 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		const char *kind;
 		restore_fn *restore;
 	} kinds[] = {
-		{ "counters", counters_restore },
-		{ "array", array_restore },
-		{ "node", node_restore },
+		{ "counters", counters_restore }, { "array", array_restore },
+		{ "assoc", books_entry },	  { "books", books_entry },
+		{ "qos", books_entry },		  { "usage", books_entry },
+		{ "user", books_entry },	  { "node", node_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)
@@ -127,6 +134,7 @@ static void fail_if_homeless(struct cluster *c, struct job *j)
 
 void cluster_resume(struct cluster *c)
 {
+	charging_resume(c);
 	IDMAP_EACH (struct array, array, &c->arrays)
 		array_release(c, array);
 	EACH (struct node, node, &c->site->nodes)

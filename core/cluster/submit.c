@@ -39,8 +39,7 @@ static void fill_defaults(const struct conf *conf, const struct partition *p,
 	if (!spec->requeue)
 		spec->requeue =
 			conf->job_requeue && spec->kind == JOB_BATCH ? YES : NO;
-	if (!spec->qos)
-		spec->qos = xstrdup("normal");
+
 	if (!spec->name)
 		spec->name = xstrdup("job");
 }
@@ -190,8 +189,7 @@ static struct job *job_new(const struct cluster *c, const struct call *call)
 	s->spec = NULL;
 	if (who->via == VIA_COMPUTE_NODE)
 		j->origin = xstrdup(who->node);
-	if (!j->spec->account && j->uid == 0)
-		j->spec->account = xstrdup("root");
+
 	return j;
 }
 
@@ -211,6 +209,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 {
 	struct submission *s = call->body;
 	struct job *j = map_get(&c->requests, VAR_KEY(s->request));
+	bool default_time = s->spec && !s->spec->time_limit;
 
 	if (j && j->uid == call->who->uid) {
 		answer(c, call, j);
@@ -222,6 +221,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	if (spec_admit(c, call, j->spec, &j->tres, err) < 0 ||
 	    deadline_check(j->spec, c->now, err) < 0 ||
 	    array_parse(c, j, err) < 0 ||
+	    job_charge_to(c, j, default_time, &call->notes, err) < 0 ||
 	    deps_parse(j->spec->dependency, &j->deps, err) < 0 ||
 	    deps_check(c, j, err) < 0 || job_number(c, j, err) < 0) {
 		job_free(j);

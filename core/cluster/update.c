@@ -9,6 +9,7 @@ struct draft {
 	struct spec *spec;
 	struct tres tres;
 	struct vec deps;
+	uint32_t assoc_id;
 	bool new_request, new_deps;
 };
 
@@ -132,6 +133,19 @@ static int draft_end(const struct cluster *c, const struct job *j, int64_t end,
 	return 0;
 }
 
+static int draft_charge(struct cluster *c, const struct job *j, struct draft *d,
+			struct err *err)
+{
+	struct job changed = *j;
+
+	changed.spec = d->spec;
+	changed.tres = d->tres;
+	if (job_charge_to(c, &changed, false, NULL, err) < 0)
+		return -1;
+	d->assoc_id = changed.assoc_id;
+	return 0;
+}
+
 static int draft_check(struct cluster *c, const struct job *j,
 		       const struct order *o, struct draft *d, struct err *err)
 {
@@ -166,9 +180,11 @@ static int draft_check(struct cluster *c, const struct job *j,
 			"a job that waits has ReqNodeList, not NodeList");
 	if (d->new_deps && draft_deps(c, j, d, err) < 0)
 		return -1;
-	return d->new_request ? spec_admit(c, moves ? o->call : NULL, spec,
-					   &d->tres, err)
-			      : spec_check(spec, err);
+	if (!d->new_request)
+		return spec_check(spec, err);
+	if (spec_admit(c, moves ? o->call : NULL, spec, &d->tres, err) < 0)
+		return -1;
+	return draft_charge(c, j, d, err);
 }
 
 #define SWAP(a, b) \
@@ -189,8 +205,10 @@ static void draft_adopt(struct cluster *c, struct job *j, struct draft *d)
 	SWAP(j->spec, d->spec);
 	if (renamed)
 		namesakes_join(c, j, NULL);
-	if (d->new_request)
+	if (d->new_request) {
 		SWAP(j->tres, d->tres);
+		j->assoc_id = d->assoc_id;
+	}
 	if (d->new_deps)
 		SWAP(j->deps, d->deps);
 	if (j->spec->time_limit != d->spec->time_limit)

@@ -43,7 +43,8 @@ RECORD(blob_row, BLOB_ROW)
 	F(2, LIST(job_row), jobs) \
 	F(3, LIST(step_row), steps) \
 	F(4, LIST(entry), entries) \
-	F(5, LIST(blob_row), blobs)
+	F(5, LIST(blob_row), blobs) \
+	F(20, LIST(stint), stints) /* to add to the totals of usage */
 RECORD(batch, BATCH)
 
 void batch_put_job(struct batch *b, const struct job *j);

@@ -6,6 +6,7 @@
 #define AT(member) offsetof(struct conf, member)
 
 const struct setting conf_settings[] = {
+	{ "AccountingStorageEnforce", &type_account_rules, AT(enforce) },
 	{ "ClusterName", &type_text, AT(cluster_name), "sluice" },
 	{ "ControlMachine", &type_text, AT(controller_host) },
 	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
@@ -30,6 +31,10 @@ const struct setting conf_settings[] = {
 	  AT(propagate_except) },
 	{ "RequeueExit", &type_exit_codes, AT(requeue_exit) },
 	{ "RequeueExitHold", &type_exit_codes, AT(requeue_exit_hold) },
+	{ "PriorityCalcPeriod", &type_period, AT(calc_period), "5" },
+	{ "PriorityDecayHalfLife", &type_period, AT(decay_half_life), "7-0" },
+	{ "PriorityUsageResetPeriod", &type_reset_period, AT(reset_period) },
+	{ "PrivateData", &type_private_data, AT(private_data) },
 	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
 	{ "SelectTypeParameters", &type_text, AT(select_parameters),
 	  "CR_Core_Memory" },
@@ -122,6 +127,7 @@ static const char *const meaningless[] = {
 	"SwitchParameters",
 	"SwitchType",
 	"TCPTimeout",
+	"TrackWCKey",
 	"TLSParameters",
 	"TLSType",
 	"UrlParserType",
@@ -130,7 +136,6 @@ static const char *const meaningless[] = {
 
 /* Keys that would change what a cluster does, and have no effect here. */
 static const char *const not_honoured[] = {
-	"AccountingStorageEnforce",
 	"AccountingStorageTRES",
 	"AccountingStoreFlags",
 	"AcctGatherEnergyType",
@@ -199,8 +204,6 @@ static const char *const not_honoured[] = {
 	"PreemptMode",
 	"PreemptParameters",
 	"PreemptType",
-	"PriorityCalcPeriod",
-	"PriorityDecayHalfLife",
 	"PriorityFavorSmall",
 	"PriorityFlags",
 	"PriorityMaxAge",
@@ -208,7 +211,6 @@ static const char *const not_honoured[] = {
 	"PrioritySiteFactorParameters",
 	"PrioritySiteFactorPlugin",
 	"PriorityType",
-	"PriorityUsageResetPeriod",
 	"PriorityWeightAge",
 	"PriorityWeightAssoc",
 	"PriorityWeightFairshare",
@@ -216,7 +218,6 @@ static const char *const not_honoured[] = {
 	"PriorityWeightPartition",
 	"PriorityWeightQOS",
 	"PriorityWeightTRES",
-	"PrivateData",
 	"Prolog",
 	"PrologEpilogTimeout",
 	"PrologFlags",
@@ -261,7 +262,6 @@ static const char *const not_honoured[] = {
 	"TmpFS",
 	"TopologyParam",
 	"TopologyPlugin",
-	"TrackWCKey",
 	"TreeWidth",
 	"UnkillableStepProgram",
 	"UnkillableStepTimeout",

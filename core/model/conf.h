@@ -1,6 +1,7 @@
 /* core/model/conf.h - the cluster-wide settings of slurm.conf. */
 #pragma once
 
+#include "core/model/account.h"
 #include "core/model/job_rules.h"
 #include "core/model/partition.h"
 
@@ -18,6 +19,9 @@ struct conf {
 	uint32_t return_to_service;
 	char *select_parameters;
 	char *job_submit_plugins;
+	uint32_t enforce, private_data; /* bits: see account.h */
+	uint32_t decay_half_life, calc_period; /* minutes */
+	uint8_t reset_period;
 	struct mem_rules mem;
 	uint32_t first_job_id, max_job_id;
 	uint32_t max_job_count, max_array_size;

@@ -47,7 +47,8 @@ const char *reason_name(enum reason reason)
 #undef F
 	};
 
-	return reason < NREASONS ? names[reason] : "Unknown";
+	_Static_assert(LEN(names) <= FIRST_LIMIT_REASON, "too many reasons");
+	return reason < NREASONS ? names[reason] : limit_reason_name(reason) ?: "Unknown";
 }
 
 int job_move(struct job *j, enum job_state to, int64_t now, struct err *err)
@@ -91,6 +92,11 @@ enum job_state job_shown_state(const struct job *j)
 const char *job_partition(const struct job *j)
 {
 	return j->partition ?: j->spec->partition;
+}
+
+uint32_t job_task_count(const struct job *j)
+{
+	return j->array_tasks.n ? ranges_count(&j->array_tasks) : 1;
 }
 
 int64_t job_limit_time(const struct job *j)

@@ -7,6 +7,7 @@
 
 #include "core/base/idmap.h"
 #include "core/base/list.h"
+#include "core/model/account.h"
 #include "core/model/spec.h"
 #include "core/model/timer.h"
 #include "core/model/tres.h"
@@ -73,6 +74,9 @@ enum job_state {
 	F(NODE_DOWN, "NodeDown") \
 	F(OUT_OF_MEMORY, "OutOfMemory") \
 	F(DEADLINE, "DeadLine") \
+	F(ACCOUNT_NOT_ALLOWED, "AccountNotAllowed") \
+	F(QOS_NOT_ALLOWED, "QOSNotAllowed") \
+	F(INVALID_QOS, "InvalidQOS") \
 	F(HELD_REQUEUED, "job requeued in held state") \
 	F(HELD_LAUNCH, "launch failed requeued held") \
 	F(SPECIAL_EXIT, "JobHeldUser")
@@ -208,6 +212,7 @@ DECLARE(array)
 	F(28, U32, het_id) \
 	F(29, U32, het_offset) \
 	F(30, U32, assoc_id) \
+	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
 	F(31, U32, next_step) \
 	F(32, STR, partition) /* the one chosen from a list */ \
 	F(33, STR, node_list) \
@@ -229,6 +234,7 @@ struct job {
 	MEMBERS(JOB)
 	/* In the controller: */
 	struct array *array;
+	struct booking booking;
 	struct shape *shape; /* while it is queued */
 	uint32_t shape_place;
 	struct link dirty, namesakes;
@@ -261,6 +267,7 @@ static inline bool job_is_done(const struct job *j)
 /* The state as squeue and scontrol show it. */
 enum job_state job_shown_state(const struct job *j);
 const char *job_partition(const struct job *j);
+uint32_t job_task_count(const struct job *j); /* that the record stands for */
 /* When its time is up; 0 if it has not started or has no limit. */
 int64_t job_limit_time(const struct job *j);
 int64_t job_elapsed(const struct job *j, int64_t now);

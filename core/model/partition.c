@@ -1,5 +1,7 @@
 #include "core/model/partition.h"
 
+#include "core/model/account.h"
+
 SCHEMA(mem_rules, MEM_RULES)
 SCHEMA(partition, PARTITION)
 
@@ -24,15 +26,17 @@ const struct setting partition_settings[] = {
 	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
 	{ "DefMemPerNode", &type_megabytes, AT(mem.def_per_node) },
 	{ "AllowGroups", &type_text, AT(allow_groups) },
+	{ "AllowAccounts", &type_text, AT(allow_accounts) },
+	{ "DenyAccounts", &type_text, AT(deny_accounts) },
+	{ "AllowQos", &type_text, AT(allow_qos) },
+	{ "DenyQos", &type_text, AT(deny_qos) },
+	{ "QOS", &type_qos_name, AT(qos) },
+	{ "TRESBillingWeights", &type_billing_weights, AT(billing_weights) },
 	{ "AllocNodes" },
-	{ "AllowAccounts" },
-	{ "AllowQos" },
 	{ "Alternate" },
 	{ "CpuBind" },
 	{ "DefCpuPerGPU" },
 	{ "DefMemPerGPU" },
-	{ "DenyAccounts" },
-	{ "DenyQos" },
 	{ "DisableRootJobs" },
 	{ "ExclusiveTopo" },
 	{ "ExclusiveUser" },
@@ -47,7 +51,6 @@ const struct setting partition_settings[] = {
 	{ "PowerDownOnIdle" },
 	{ "PreemptMode" },
 	{ "Priority" },
-	{ "QOS" },
 	{ "ReqResv" },
 	{ "ResumeTimeout" },
 	{ "SelectTypeParameters" },
@@ -55,7 +58,6 @@ const struct setting partition_settings[] = {
 	{ "SuspendTime" },
 	{ "SuspendTimeout" },
 	{ "Topology" },
-	{ "TRESBillingWeights" },
 	{ 0 },
 };
 

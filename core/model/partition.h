@@ -36,6 +36,12 @@ RECORD(mem_rules, MEM_RULES)
 	F(13, U32, job_factor) \
 	F(14, EMBED(mem_rules), mem) \
 	F(15, STR, allow_groups) \
+	F(90, STR, allow_accounts) \
+	F(91, STR, deny_accounts) \
+	F(92, STR, allow_qos) \
+	F(93, STR, deny_qos) \
+	F(94, STR, qos) \
+	F(95, STR, billing_weights) \
 	F(16, U32, total_nodes) \
 	F(17, U32, total_cpus) \
 	F(18, U64, total_mem)

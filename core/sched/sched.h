@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/accounts/books.h"
 #include "core/base/heap.h"
 #include "core/sched/place.h"
 
@@ -28,6 +29,7 @@ typedef void sched_start_fn(void *arg, struct job *j,
 
 struct sched {
 	struct site *site;
+	struct books *books;
 	sched_start_fn *start;
 	void *arg;
 
