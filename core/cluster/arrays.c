@@ -173,6 +173,8 @@ void array_task_done(struct cluster *c, struct job *j)
 
 	if (j->state == COMPLETED)
 		return;
+	array->least_code = MIN(array->failed ? array->least_code : UINT32_MAX,
+				(uint32_t)status_exit_code(j->status));
 	array->failed += MAX(ranges_count(&j->array_tasks), 1);
 	array->status = status_worse(array->status, j->status);
 	array_changed(c, array);

@@ -17,6 +17,9 @@
 #include "core/model/proto.h"
 #include "core/sched/sched.h"
 
+/* Where MSG_MAIL goes. */
+#define PEER_MAILER (UINT64_MAX - 1)
+
 struct cluster_host {
 	void *arg;
 	void (*send)(void *arg, peer_id to, enum msg_type type,

@@ -55,6 +55,8 @@ static void review_pending(struct cluster *c, struct job *j)
 	enum reason reason = obstacle(c, j, &wake);
 	struct err err;
 
+	if (reason == R_DEPENDENCY_NEVER && j->reason != reason)
+		mail_invalid_dependency(c, j);
 	if (reason == R_DEPENDENCY_NEVER && dies_with_dependency(c, j)) {
 		job_end(c, j, CANCELLED, reason, &err);
 		return;
@@ -142,6 +144,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	}
 	if (j->spec->kind == JOB_BATCH)
 		step_start_batch(c, j);
+	mail_began(c, j);
 	deps_wake(c, j);
 	waiters_check(c, j);
 }
@@ -158,6 +161,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 {
 	struct err err;
 
+	mail_left(c, j);
 	j->run_again = false;
 	j->superseded = true;
 	job_flush(c, j);
@@ -167,7 +171,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->state = PENDING;
 	j->submit = c->now;
 	j->eligible = j->start = j->end = 0;
-	j->status = j->derived_status = j->next_step = 0;
+	j->status = j->derived_status = j->next_step = j->milestone = 0;
 	j->suspend_time = j->suspended = j->lending = 0;
 	j->spec->begin = c->now + REQUEUE_DELAY;
 	str_set(&j->partition, NULL);
@@ -199,6 +203,7 @@ void job_check_left(struct cluster *c, struct job *j)
 	namesakes_leave(c, j);
 	if (j->array)
 		array_task_done(c, j);
+	mail_left(c, j);
 	job_review(c, j);
 	deps_wake(c, j);
 	waiters_check(c, j);
@@ -234,7 +239,7 @@ static bool requeues_on_exit(const struct cluster *c, struct job *j)
 	if (j->spec->kind != JOB_BATCH)
 		return false;
 	if (exit_codes_have(&conf->requeue_exit_hold, j->status))
-		j->held = R_HELD_USER;
+		j->held = R_SPECIAL_EXIT;
 	else if (!exit_codes_have(&conf->requeue_exit, j->status))
 		return false;
 	j->run_again = true;

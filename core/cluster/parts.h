@@ -124,6 +124,14 @@ int64_t job_kill_time(const struct cluster *c, const struct job *j);
 /* Warns a running job as it asked; returns when to look again, or zero. */
 int64_t job_mind_limit(struct cluster *c, struct job *j);
 
+/* mail.c: each sends what the job has asked for */
+void mail_began(struct cluster *c, const struct job *j);
+void mail_invalid_dependency(struct cluster *c, const struct job *j);
+/* Returns when the next share of its time limit is reached, or zero. */
+int64_t mail_milestones(struct cluster *c, struct job *j);
+/* It has left its nodes, for good or to be requeued. */
+void mail_left(struct cluster *c, const struct job *j);
+
 /* bounds.c */
 /* Turns memory past MaxMemPerCPU into more CPUs, and "all" into the cap. */
 void bounds_adapt(const struct conf *conf, const struct partition *p,

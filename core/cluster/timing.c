@@ -101,5 +101,6 @@ int64_t job_mind_limit(struct cluster *c, struct job *j)
 	if (!job_limit_time(j))
 		return 0;
 	/* Its start was rounded down, so it gets a second more. */
-	return sooner(warn(c, j), kill ? kill + 1 : 0);
+	return sooner(sooner(warn(c, j), mail_milestones(c, j)),
+		      kill ? kill + 1 : 0);
 }

@@ -29,6 +29,7 @@ struct conf {
 	uint32_t kill_wait;
 	uint32_t over_time_limit; /* minutes */
 	char *dependency_parameters;
+	char *mail_program, *mail_domain;
 	struct exit_codes requeue_exit, requeue_exit_hold;
 	uint32_t propagate, propagate_except; /* see rlimits.h */
 	uint8_t enforce_part_limits;

@@ -165,6 +165,8 @@ DECLARE(dep)
 	F(4, U32, max) \
 	F(5, U32, step) \
 	F(6, U32, throttle) \
+	F(9, U32, least_code) /* the lowest exit code of those that failed */ \
+	F(10, U32, mailed) /* enum mail_event */ \
 	F(7, U32, failed) /* tasks that ended other than COMPLETED */ \
 	F(8, U32, status) /* the worst so far */
 
@@ -197,6 +199,7 @@ DECLARE(array)
 	F(14, BOOL, has_canceller) \
 	F(15, BOOL, completing) /* it has ended but still holds nodes */ \
 	F(70, BOOL, warned) /* its --signal has been sent */ \
+	F(71, U8, milestone) /* the percentage of its time last mailed */ \
 	F(16, U32, canceller) \
 	F(17, U32, status) /* a wait status */ \
 	F(18, U32, derived_status) /* the worst of its steps */ \

@@ -66,6 +66,8 @@ enum right {
 	F(TASK_WANTS_INPUT, 402, empty, none, NOBODY) \
 	F(TASK_EXIT, 403, task_exit, none, NOBODY) \
 	F(TASK_SIGNAL, 404, run_control, none, NOBODY) \
+	/* The controller's core, to its host */ \
+	F(MAIL, 470, mail, none, NOBODY) \
 	/* The controller, to its policy worker */ \
 	F(POLICY_SUBMIT, 500, policy_case, policy_case, NOBODY)
 
@@ -252,6 +254,12 @@ RECORD(task_data, TASK_DATA)
 	F(1, U32, rank) \
 	F(2, U32, status)
 RECORD(task_exit, TASK_EXIT)
+
+#define MAIL(F) \
+	F(1, STR, address) \
+	F(2, STR, subject) \
+	F(3, STRS, vars)
+RECORD(mail, MAIL)
 
 #define ENROLMENT(F) \
 	F(1, STR, name) \

@@ -172,13 +172,37 @@ void ranges_append(struct u32s *set, uint32_t index)
 		add(set, (struct range){ index, index, 1 });
 }
 
+/* Adds the members of the range that lie below `end`. */
+static void add_below(struct u32s *set, struct range r, uint32_t end)
+{
+	if (end <= r.first)
+		return;
+	r.last = end - 1 - (end - 1 - r.first) % r.step;
+	if (r.first == r.last)
+		ranges_append(set, r.first);
+	else
+		add(set, r);
+}
+
 void ranges_take(struct u32s *set, const struct u32s *wanted,
 		 struct u32s *taken)
 {
 	struct u32s kept = { 0 };
 
-	RANGES_EACH (index, set)
-		ranges_append(ranges_has(wanted, index) ? taken : &kept, index);
+	for (uint32_t i = 0; i < size(set); i++) {
+		struct range r = *range_at(set, i);
+
+		for (int64_t at = ranges_next(wanted, r.first);
+		     at >= 0 && at <= r.last;
+		     at = ranges_next(wanted, MAX(at + 1, r.first))) {
+			if ((at - r.first) % r.step)
+				continue;
+			add_below(&kept, r, at);
+			ranges_append(taken, at);
+			r.first = at + r.step;
+		}
+		add_below(&kept, r, r.last + 1);
+	}
 	u32s_free(set);
 	*set = kept;
 }

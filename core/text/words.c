@@ -135,6 +135,18 @@ char *retype(const char *text)
 	return buf_take(&out);
 }
 
+bool is_mail_address(const char *text)
+{
+	for (const char *p = text; *p; p++) {
+		bool first = p == text || p[-1] == ',';
+
+		if (!isalnum((unsigned char)*p) &&
+		    !strchr(first ? "_" : "_@.+-=',", *p))
+			return false;
+	}
+	return *text;
+}
+
 void print_safe(struct buf *out, const char *text)
 {
 	for (const unsigned char *p = (const unsigned char *)text; *p;) {

@@ -26,5 +26,9 @@ const char *typed_as(const char *p);
 /* A line of options with those put back: a long dash before a name was "--". */
 NONNULL char *retype(const char *text);
 
+/* Whether mail(1) would take the comma list as addresses, and as nothing else:
+ * no option, file or command. */
+bool is_mail_address(const char *text);
+
 /* Appends text with "?" for each character that a terminal would obey. */
 void print_safe(struct buf *out, const char *text);

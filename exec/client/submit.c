@@ -6,6 +6,7 @@
 #include "core/model/given.h"
 #include "core/os/file.h"
 #include "core/text/date.h"
+#include "core/text/words.h"
 #include "exec/command.h"
 
 /* In a job these describe that job, and only its steps take them as options. */
@@ -49,6 +50,15 @@ static void report_options(struct job_opts *o)
 			say("warning: --%s has no effect here", g->opt->name);
 		else if (o->verbose)
 			say("%-20s: %s", g->opt->name, g->text ?: "set");
+	if (o->spec.mail_user && !is_mail_address(o->spec.mail_user))
+		add_hint(
+			o,
+			"no mail will be sent, because \"%s\" is not an address; correct --mail-user",
+			o->spec.mail_user);
+	else if (o->spec.mail_user && !o->spec.mail_type)
+		add_hint(
+			o,
+			"no mail will be sent without --mail-type; add --mail-type=END,FAIL");
 	EACH (const char, text, &o->hints)
 		hint("%s", text);
 	if (o->hints.n)

@@ -24,7 +24,7 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	struct peer *peer = peer_find(ctl, to);
 	struct held *held;
 
-	if (!peer)
+	if (!peer && to != PEER_MAILER)
 		return;
 	/* A command must first hear which step the stream belongs to. */
 	if (type == MSG_STREAM && (peer->who.via == VIA_AGENT || !peer->held)) {
@@ -35,7 +35,8 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	*held = (struct held){ .to = to, .type = type, .batch = UNDECIDED };
 	buf_add(&held->body, body->p, body->len);
 	list_append(&ctl->held, &held->link);
-	peer->held++;
+	if (peer)
+		peer->held++;
 }
 
 /* Sends what waits for that batch or an earlier one, to peers that are left. */
@@ -50,6 +51,8 @@ static void release(struct controller *ctl, uint64_t batch)
 		if (peer) {
 			peer->held--;
 			peer_send(peer, held->type, &held->body);
+		} else if (held->to == PEER_MAILER && batch != UNDECIDED) {
+			mailer_send(ctl, &held->body);
 		}
 		buf_free(&held->body);
 		free(held);

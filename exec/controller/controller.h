@@ -42,6 +42,7 @@ struct controller {
 	uint64_t in_flight; /* the number of the batch being committed */
 
 	struct policy_runner *policy;
+	struct mailer *mailer;
 };
 
 /* main.c: replaces the cluster by the one that the store holds. */
@@ -71,6 +72,10 @@ void commit_free(struct controller *ctl);
 struct cluster *begin_event(struct controller *ctl);
 void hold_message(void *ctl, peer_id to, enum msg_type type,
 		  const struct buf *body);
+
+/* mailer.c */
+void mailer_send(struct controller *ctl, const struct buf *mail);
+void mailer_stop(struct controller *ctl);
 
 /* policy.c */
 bool policy_is_on(const struct controller *ctl);

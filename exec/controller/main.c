@@ -146,6 +146,7 @@ static void shut_down(struct controller *ctl)
 	ctl->stopping = true;
 	policy_stop(ctl);
 	peers_close_all(ctl);
+	mailer_stop(ctl);
 	worker_free(ctl->lookups);
 	store_close(ctl->store);
 	commit_free(ctl);
