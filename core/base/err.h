@@ -39,6 +39,8 @@
 	F(DISABLED, 2037, "Requested operation is presently disabled") \
 	F(DEPENDENCY, 2038, "Job dependency problem") \
 	F(BATCH_ONLY, 2039, "Only batch jobs are accepted or processed") \
+	F(INVALID_NODE_STATE, 2028, "Invalid node state specified") \
+	F(PARTITION_IN_USE, 2067, "Partition is in use") \
 	F(INVALID_TASK_MEMORY, 2044, \
 	  "Memory required by task is not available") \
 	F(INVALID_ACCOUNT, 2045, \

@@ -3,7 +3,7 @@
 
 #include "core/cluster/actions.h"
 
-enum { FAILURES_MOST = 1000 };
+enum { FAILURES_MOST = 1000, NOTICE_MAX = 1000 };
 
 static struct step *named_step(const struct job *j, const struct order *o,
 			       struct err *err)
@@ -124,6 +124,38 @@ static int suspend_or_resume(struct cluster *c, struct job *j,
 						 : job_resume)(c, j, err);
 }
 
+/* A script has one standard error, and an srun shows what any node says. */
+static int notify(struct cluster *c, struct job *j, const struct order *o,
+		  struct err *err)
+{
+	struct run_control control = { .message = o->action->message };
+	const struct step *told = step_find(j, STEP_BATCH);
+
+	if (!control.message || strlen(control.message) > NOTICE_MAX)
+		return err_set(err, "a message has from 1 to %d bytes",
+			       NOTICE_MAX);
+	if (j->state == PENDING || job_has_ended(j))
+		return err_code(err,
+				j->state == PENDING ? E_JOB_PENDING
+						    : E_ALREADY_DONE,
+				"job %u is %s", j->id, state_name(j->state));
+	if (!told && j->steps.n)
+		told = j->steps.v[0];
+	if (!told)
+		return err_set(err,
+			       "job %u is running nothing that could show it",
+			       j->id);
+	control.run = step_run(told);
+	EACH (const struct share, share, &told->shares) {
+		if (!share->done && share->node && share->node->peer) {
+			cluster_send(c, share->node->peer, MSG_CONTROL,
+				     &control);
+			return 0;
+		}
+	}
+	return err_set(err, "the nodes of job %u are not responding", j->id);
+}
+
 static action_fn *const actions[NACTIONS] = {
 	[ACT_CANCEL] = cancel,
 	[ACT_SIGNAL] = send_signal,
@@ -135,6 +167,7 @@ static action_fn *const actions[NACTIONS] = {
 	[ACT_REQUEUE_SPECIAL] = requeue,
 	[ACT_SUSPEND] = suspend_or_resume,
 	[ACT_RESUME] = suspend_or_resume,
+	[ACT_NOTIFY] = notify,
 };
 
 static void add_failure(struct outcome *outcome, const struct job_ref *ref,
@@ -220,5 +253,19 @@ int on_act_on_jobs(struct cluster *c, struct call *call, struct err *err)
 				action->action);
 	order_carry_out(c, (struct order){ call, &action->filter,
 					   actions[action->action], action });
+	return 0;
+}
+
+int on_read_script(struct cluster *c, struct call *call, struct err *err)
+{
+	struct submission reply = { 0 };
+
+	if (call->job->spec->kind != JOB_BATCH)
+		return err_code(err, E_BATCH_ONLY, "job %u has no script",
+				call->job->id);
+	if (blob_read(c, &call->job->script, &reply.script, err) < 0)
+		return -1;
+	cluster_reply(c, call->who->peer, call->type, &reply);
+	buf_free(&reply.script);
 	return 0;
 }

@@ -51,6 +51,7 @@ void cluster_free(struct cluster *c)
 	u32s_free(&c->to_review);
 	blobs_free(c);
 	books_free(c->books);
+	amendments_free(c);
 	vec_free(&c->timers.items);
 	wire_free(batch_schema, c->batch);
 	buf_free(&c->scratch);

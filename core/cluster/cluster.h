@@ -63,6 +63,7 @@ struct cluster {
 		attention; /* peer -> u32s of the jobs it owns or waits for */
 	struct list orphans;
 	struct map node_peers;
+	struct map amendments; /* see amendments.c */
 
 	struct map blobs;
 	struct list blob_cache;
@@ -107,6 +108,11 @@ int cluster_restore(struct cluster *c, const struct batch *b, struct err *err);
 void cluster_resume(struct cluster *c); /* after the last of them */
 /* Jobs that were done before this time need not be restored. */
 int64_t cluster_horizon(const struct cluster *c);
+
+/* Refuses a site that cannot take the place of this one. Otherwise, once the
+ * changes so far are committed, the host may restore a new cluster with it. */
+int cluster_prepare_site(struct cluster *c, const struct site *next,
+			 struct err *err);
 
 /* Checks the call against the table of permissions. */
 int cluster_authorise(struct cluster *c, struct call *call, struct err *err);

@@ -13,6 +13,9 @@ static const struct {
 	{ MSG_LIST_NODES, on_list_nodes },
 	{ MSG_ACT_ON_JOBS, on_act_on_jobs },
 	{ MSG_UPDATE_JOBS, on_update_jobs },
+	{ MSG_UPDATE_NODES, on_update_nodes },
+	{ MSG_CHANGE_PARTITION, on_change_partition },
+	{ MSG_READ_SCRIPT, on_read_script },
 	{ MSG_AWAIT_JOB, on_await_job },
 	{ MSG_RELEASE, on_release },
 	{ MSG_CREATE_STEP, on_create_step },
@@ -58,7 +61,8 @@ static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 		       (privileged ? OPERATOR | ADMIN
 				   : rights_by_level(c, who));
 	case VIA_COMPUTE_NODE:
-		return READER | (has_job_on_node(c, who) ? USER : 0);
+		return READER | (has_job_on_node(c, who) ? USER : 0) |
+		       (privileged ? NODE_OWNER : 0);
 	case VIA_AGENT:
 		return site_node(c->site, who->node) ? AGENT : 0;
 	}

@@ -29,6 +29,7 @@ int node_restore(struct cluster *c, const struct entry *entry, struct err *err)
 		return -1;
 	node->status.flags |= configured;
 	c->serves_all |= node->status.root;
+	node_arm_resume(c, node);
 	return 0;
 }
 

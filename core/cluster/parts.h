@@ -188,10 +188,18 @@ void waiters_peer_gone(struct cluster *c, peer_id peer, bool for_good);
 void waiters_free(struct cluster *c);
 
 /* actions.c */
-handler_fn on_act_on_jobs;
+handler_fn on_act_on_jobs, on_read_script;
 
 /* update.c */
 handler_fn on_update_jobs;
+
+/* amendments.c, node_update.c and partition_update.c */
+handler_fn on_update_nodes, on_change_partition;
+restore_fn amendment_restore;
+void amendments_free(struct cluster *c);
+/* Call after a change to the settings of nodes or partitions. */
+void site_changed(struct cluster *c);
+void node_arm_resume(struct cluster *c, struct node *node);
 
 /* interrupt.c */
 /* Has a batch job that has started, or has ended, run again. It waits for

@@ -31,10 +31,15 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		const char *kind;
 		restore_fn *restore;
 	} kinds[] = {
-		{ "counters", counters_restore }, { "array", array_restore },
-		{ "assoc", books_entry },	  { "books", books_entry },
-		{ "qos", books_entry },		  { "usage", books_entry },
-		{ "user", books_entry },	  { "node", node_restore },
+		{ "counters", counters_restore },
+		{ "array", array_restore },
+		{ "assoc", books_entry },
+		{ "books", books_entry },
+		{ "qos", books_entry },
+		{ "usage", books_entry },
+		{ "user", books_entry },
+		{ "node", node_restore },
+		{ "amendment", amendment_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)
@@ -110,6 +115,8 @@ int cluster_restore(struct cluster *c, const struct batch *b, struct err *err)
 	EACH (const struct entry, entry, &b->entries)
 		if (restore_entry(c, entry, err) < 0)
 			return -1;
+	if (b->entries.n && c->amendments.n)
+		site_changed(c);
 	EACH (const struct blob_row, row, &b->blobs)
 		blob_restore(c, &row->hash);
 	EACH (const struct job_row, row, &b->jobs)

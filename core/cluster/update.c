@@ -68,39 +68,6 @@ static int check_rights(const struct job *j, const struct spec *after,
 	return 0;
 }
 
-/* Whether waiting for these would mean waiting for the job itself. */
-static bool leads_back(const struct cluster *c, const struct vec *deps,
-		       const struct job *j)
-{
-	struct idmap seen = { 0 };
-	struct vec todo = { 0 };
-	bool found = false;
-
-	vec_add(&todo, (void *)deps);
-	while (todo.n && !found) {
-		deps = todo.v[--todo.n];
-		EACH (const struct dep, dep, deps) {
-			uint32_t task[3] = { dep->task, dep->task, 1 };
-			struct job_ref ref = { dep->job,
-					       { task, dep->has_task ? LEN(task)
-								     : 0 } };
-			struct idmap named = { 0 };
-
-			jobs_named(c, &ref, &named);
-			IDMAP_EACH (struct job, other, &named) {
-				found |= other == j;
-				if (!idmap_get(&seen, other->id))
-					vec_add(&todo, &other->deps);
-				idmap_put(&seen, other->id, other);
-			}
-			idmap_free(&named);
-		}
-	}
-	idmap_free(&seen);
-	vec_free(&todo);
-	return found;
-}
-
 static int draft_deps(struct cluster *c, const struct job *j, struct draft *d,
 		      struct err *err)
 {
@@ -111,12 +78,7 @@ static int draft_deps(struct cluster *c, const struct job *j, struct draft *d,
 	if (deps_parse(d->spec->dependency, &d->deps, err) < 0)
 		return -1;
 	changed.deps = d->deps;
-	if (deps_check(c, &changed, err) < 0)
-		return -1;
-	if (leads_back(c, &d->deps, j))
-		return err_code(err, E_CIRCULAR_DEPENDENCY,
-				"job %u would wait for itself", j->id);
-	return 0;
+	return deps_check(c, &changed, err);
 }
 
 static int draft_end(const struct cluster *c, const struct job *j, int64_t end,
@@ -151,7 +113,7 @@ static int draft_check(struct cluster *c, const struct job *j,
 {
 	const struct job_update *u = o->call->body;
 	struct spec *spec = d->spec;
-	bool moves = !str_eq(spec->partition, j->spec->partition);
+	bool exempt = o->call->rights & OPERATOR;
 
 	if (spec->kind != j->spec->kind || spec->array || !spec->name ||
 	    !spec->time_limit)
@@ -163,7 +125,9 @@ static int draft_check(struct cluster *c, const struct job *j,
 				j->id);
 	if (u->end && draft_end(c, j, u->end, d, err) < 0)
 		return -1;
-	if (!(o->call->rights & OPERATOR) && check_rights(j, spec, u, err) < 0)
+	if (u->spec->deadline && deadline_check(spec, c->now, err) < 0)
+		return -1;
+	if (!exempt && check_rights(j, spec, u, err) < 0)
 		return -1;
 	d->new_request = request_differs(spec, j->spec);
 	d->new_deps = u->spec->dependency ||
@@ -182,7 +146,7 @@ static int draft_check(struct cluster *c, const struct job *j,
 		return -1;
 	if (!d->new_request)
 		return spec_check(spec, err);
-	if (spec_admit(c, moves ? o->call : NULL, spec, &d->tres, err) < 0)
+	if (spec_admit(c, exempt ? NULL : o->call, spec, &d->tres, err) < 0)
 		return -1;
 	return draft_charge(c, j, d, err);
 }

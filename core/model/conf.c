@@ -37,6 +37,7 @@ const struct setting conf_settings[] = {
 	{ "PriorityDecayHalfLife", &type_period, AT(decay_half_life), "7-0" },
 	{ "PriorityUsageResetPeriod", &type_reset_period, AT(reset_period) },
 	{ "PrivateData", &type_private_data, AT(private_data) },
+	{ "ReconfigFlags", &type_text, AT(reconfig_flags) },
 	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
 	{ "SelectTypeParameters", &type_text, AT(select_parameters),
 	  "CR_Core_Memory" },
@@ -225,7 +226,7 @@ static const char *const not_honoured[] = {
 	"PrologTimeout",
 	"PropagatePrioProcess",
 	"RebootProgram",
-	"ReconfigFlags",
+
 	"ResumeFailProgram",
 	"ResumeProgram",
 	"ResumeRate",
@@ -279,19 +280,35 @@ static bool listed(const char *const *names, const char *key)
 	return *names;
 }
 
+bool conf_ignores(const char *key)
+{
+	return listed(not_honoured, key);
+}
+
+void conf_list_keys(struct vec *keys)
+{
+	const char *const *lists[] = { not_honoured, meaningless };
+
+	for (const struct setting *s = conf_settings; s->name; s++)
+		vec_add(keys, (void *)s->name);
+	for (size_t i = 0; i < LEN(lists); i++)
+		for (const char *const *name = lists[i]; *name; name++)
+			vec_add(keys, (void *)*name);
+}
+
 static int unknown_key(const char *key, struct err *err)
 {
 	static const char *const lines[] = { "NodeName", "NodeSet",
-					     "PartitionName", "DownNodes",
-					     NULL };
-	const char *const *lists[] = { lines, not_honoured, meaningless };
+					     "PartitionName", "DownNodes" };
 	struct speller speller = { .typed = key };
+	struct vec keys = { 0 };
 
-	for (const struct setting *s = conf_settings; s->name; s++)
-		speller_try(&speller, s->name);
-	for (size_t i = 0; i < LEN(lists); i++)
-		for (const char *const *name = lists[i]; *name; name++)
-			speller_try(&speller, *name);
+	conf_list_keys(&keys);
+	EACH (const char, name, &keys)
+		speller_try(&speller, name);
+	vec_free(&keys);
+	for (size_t i = 0; i < LEN(lines); i++)
+		speller_try(&speller, lines[i]);
 	err_set(err, "unknown key %s", key);
 	return speller_suggest(&speller, "", err);
 }

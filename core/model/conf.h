@@ -34,6 +34,7 @@ struct conf {
 	uint32_t propagate, propagate_except; /* see rlimits.h */
 	uint8_t enforce_part_limits;
 	bool job_file_append;
+	char *reconfig_flags;
 	bool job_requeue;
 	bool disable_root_jobs;
 };
@@ -48,6 +49,12 @@ int conf_set(struct conf *conf, const char *key, const char *value,
 /* Makes a conf from another one's `given`, skipping keys of later releases. */
 void conf_init_from(struct conf *conf, const struct strs *given);
 void conf_free(struct conf *conf);
+
+/* Adds the name of every key that a file may have. */
+void conf_list_keys(struct vec *keys);
+bool conf_ignores(const char *key); /* it is known, and not honoured */
+/* Appends a "Key = value" line for each key, and one for Slurm's version. */
+void conf_show(struct buf *out, const struct conf *conf, const char *version);
 
 /* Whether memory is a resource that jobs are given, and can run out of. */
 bool conf_counts_memory(const struct conf *conf);

@@ -9,9 +9,14 @@ enum { NODE_CPUS_MAX = 65533 };
 static int state_parse_flags(const struct type *type, void *member,
 			     const char *text, struct err *err)
 {
-	static const uint32_t flags[] = { 0,	      0,	  NODE_DOWN,
-					  NODE_DRAIN, NODE_DRAIN, NODE_DRAIN,
-					  NODE_CLOUD, NODE_FUTURE };
+	static const uint32_t flags[] = { 0,
+					  0,
+					  NODE_DOWN,
+					  NODE_DRAIN,
+					  NODE_DRAIN | NODE_FAILING,
+					  NODE_DRAIN | NODE_FAILING,
+					  NODE_CLOUD,
+					  NODE_FUTURE };
 	uint8_t choice;
 
 	if (choice_parse(type, &choice, text, err) < 0)

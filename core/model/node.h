@@ -13,6 +13,7 @@ enum node_flag {
 	NODE_FUTURE = 1 << 3,
 	NODE_LOST = 1 << 4, /* it is down because its agent went silent */
 	NODE_DYNAMIC = 1 << 5,
+	NODE_FAILING = 1 << 6, /* it drains because it is expected to fail */
 };
 
 #define HARDWARE(F) \
@@ -35,7 +36,8 @@ RECORD(hardware, HARDWARE)
 	F(5, U64, boot) /* names the boot that its agent last reported */ \
 	F(6, I64, boot_time) \
 	F(7, I64, agent_start) \
-	F(8, BOOL, root) /* its agent can run anyone's jobs */
+	F(8, BOOL, root) /* its agent can run anyone's jobs */ \
+	F(9, I64, resume_time) /* when it goes back into use by itself */
 RECORD(node_status, NODE_STATUS)
 
 #define NODE(F) \
@@ -51,7 +53,10 @@ RECORD(node_status, NODE_STATUS)
 	F(10, BOOL, responding) \
 	F(11, U32, alloc_cpus) \
 	F(12, U64, alloc_mem) \
-	F(13, U32, completing) /* how many of its jobs are */
+	F(13, U32, completing) /* how many of its jobs are */ \
+	F(14, STR, \
+	  available_features) /* if `features` are just the active ones */ \
+	F(15, STR, extra)
 
 struct node {
 	MEMBERS(NODE)
@@ -60,7 +65,8 @@ struct node {
 	struct bitmap busy_cpus;
 	struct vec jobs;
 	peer_id peer;
-	struct timer timer;
+	struct timer timer, resume_timer;
+	struct hash line; /* of slurm.conf, that defines it */
 };
 DECLARE(node)
 

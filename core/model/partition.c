@@ -61,6 +61,17 @@ const struct setting partition_settings[] = {
 	{ 0 },
 };
 
+int partition_name_check(const char *name, struct err *err)
+{
+	bool valid = name && *name && !str_ieq(name, "DEFAULT");
+
+	for (const char *p = name; valid && *p; p++)
+		valid = (unsigned char)*p > ' ' && *p != ',';
+	return valid ? 0
+		     : err_set(err, "\"%s\" is not a name for a partition",
+			       name ?: "");
+}
+
 void partition_free(struct partition *partition)
 {
 	if (partition)

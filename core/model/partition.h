@@ -49,6 +49,7 @@ RECORD(mem_rules, MEM_RULES)
 struct partition {
 	MEMBERS(PARTITION)
 	struct bitmap members; /* by node index */
+	struct hash line; /* of slurm.conf, that defines it */
 };
 DECLARE(partition)
 
@@ -56,6 +57,7 @@ DECLARE(partition)
 extern const struct setting partition_settings[];
 extern const struct type type_partition_state;
 
+int partition_name_check(const char *name, struct err *err);
 void partition_free(struct partition *partition);
 /* Whether AllowGroups lets in a user with these groups, by name. */
 bool partition_admits(const struct partition *p, uint32_t uid,

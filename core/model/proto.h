@@ -26,6 +26,7 @@ enum right {
 	ADMIN = 1 << 4, /* who may change the cluster */
 	HOST_OWNER = 1 << 5, /* root or the owner, on the controller's host */
 	AGENT = 1 << 6, /* a node's own session */
+	NODE_OWNER = 1 << 10, /* root or the owner, on a compute node */
 	NOBODY = 0, /* the controller sends it, and accepts it from no one */
 };
 
@@ -48,6 +49,10 @@ enum right {
 	F(ENROL, 21, enrolment, enrolment, HOST_OWNER) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
+	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
+	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \
+	F(RECONFIGURE, 43, empty, new_site, ADMIN) \
+	F(READ_SCRIPT, 44, job_wait, submission, JOB_OWNER | OPERATOR) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \
 	/* An agent, to the controller */ \
@@ -165,6 +170,7 @@ enum action {
 	ACT_REQUEUE_SPECIAL,
 	ACT_SUSPEND,
 	ACT_RESUME,
+	ACT_NOTIFY,
 	NACTIONS
 };
 
@@ -175,7 +181,8 @@ enum reach { REACH_STEPS, REACH_SCRIPT, REACH_ALL };
 	F(1, EMBED(filter), filter) \
 	F(2, U8, action) \
 	F(3, U32, signal) \
-	F(4, U8, reach)
+	F(4, U8, reach) \
+	F(5, STR, message)
 RECORD(job_action, JOB_ACTION)
 
 #define JOB_UPDATE(F) \
@@ -191,6 +198,18 @@ RECORD(job_action, JOB_ACTION)
 	F(10, BOOL, admin_comment_appends) \
 	F(MUST | 11, BOOL, steps) /* change its steps, and not the job */
 RECORD(job_update, JOB_UPDATE)
+
+#define SITE_CHANGE(F) \
+	F(1, STR, name) /* of a partition, or a list of nodes */ \
+	F(2, STRS, settings) /* Key=Value, Key+=Value or Key-=Value */ \
+	F(3, BOOL, create) \
+	F(4, BOOL, delete)
+RECORD(site_change, SITE_CHANGE)
+
+#define NEW_SITE(F) \
+	F(1, STRS, warnings) \
+	F(2, STRS, nodes) /* those that are about to register again */
+RECORD(new_site, NEW_SITE)
 
 #define FAILURE(F) \
 	F(1, STR, job) \
@@ -309,7 +328,8 @@ enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };
 	F(6, U32, seconds_left) \
 	F(7, BOOL, abandoned) /* nobody will read its output */ \
 	F(8, BOOL, \
-	  suspended) /* with CONTROL_LIMIT: its processes stand still */
+	  suspended) /* with CONTROL_LIMIT: its processes stand still */ \
+	F(9, STR, message) /* for its standard error, in place of an order */
 RECORD(run_control, RUN_CONTROL)
 
 #define RUN_RESULT(F) \

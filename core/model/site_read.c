@@ -87,10 +87,24 @@ static const char *nth(const struct strs *values, uint32_t i,
 	return values->n ? values->v[values->n > 1 ? i : 0] : otherwise;
 }
 
+static struct hash hash_line(const struct conf_line *line)
+{
+	struct buf text = { 0 };
+	struct hash hash;
+
+	for (uint32_t i = 0; i < line->keys.n; i++)
+		buf_printf(&text, "%s=%s\n", line->keys.v[i],
+			   line->values.v[i]);
+	hash = hash_bytes(text.p, text.len);
+	buf_free(&text);
+	return hash;
+}
+
 static int add_nodes(struct site *site, const struct conf_line *line,
 		     const struct node *like, struct err *err)
 {
 	struct strs names = { 0 }, hosts = { 0 }, addrs = { 0 }, ports = { 0 };
+	struct hash origin = hash_line(line);
 	int rc = hostlist_expand(line->values.v[0], &names, err);
 
 	if (rc == 0 && !names.n)
@@ -105,6 +119,7 @@ static int add_nodes(struct site *site, const struct conf_line *line,
 	for (uint32_t i = 0; rc == 0 && i < names.n; i++) {
 		struct node *node = wire_dup(node_schema, like);
 
+		node->line = origin;
 		str_set(&node->name, names.v[i]);
 		str_set(&node->hostname, nth(&hosts, i, node->name));
 		str_set(&node->addr, nth(&addrs, i, node->hostname));
@@ -149,13 +164,13 @@ static int read_partition(struct reading *r, const struct conf_line *line,
 	if (str_ieq(name, "DEFAULT"))
 		return apply(r, line, partition_settings, r->partition, NULL,
 			     err);
-	if (!*name || strchr(name, ','))
-		return err_set(err, "\"%s\" is not a name for a partition",
-			       name);
+	if (partition_name_check(name, err) < 0)
+		return -1;
 	if (site_partition(r->site, name))
 		return err_set(err, "partition %s is defined twice", name);
 	p = wire_dup(partition_schema, r->partition);
 	p->name = xstrdup(name);
+	p->line = hash_line(line);
 	vec_add(&r->site->partitions, p);
 	if (apply(r, line, partition_settings, p, NULL, err) < 0)
 		return -1;

@@ -282,3 +282,18 @@ void sched_pass(struct sched *s, uint32_t most)
 	bitmap_free(&pass.candidates);
 	bitmap_free(&pass.promised);
 }
+
+void sched_reshape(struct sched *s)
+{
+	struct vec jobs = { 0 };
+
+	for (struct link *link = s->shapes.first; link; link = link->next)
+		EACH (struct job, j,
+		      &OWNER(link, struct shape, link)->jobs.items)
+			vec_add(&jobs, j);
+	EACH (struct job, j, &jobs)
+		sched_remove(s, j);
+	EACH (struct job, j, &jobs)
+		sched_add(s, j);
+	vec_free(&jobs);
+}

@@ -48,6 +48,8 @@ void sched_remove(struct sched *s, struct job *j); /* if it is queued */
 /* Starts what can start, in order of priority. After `most` starts it stops
  * and stays stale. */
 void sched_pass(struct sched *s, uint32_t most);
+/* Call after a change to partitions or to the settings of nodes. */
+void sched_reshape(struct sched *s);
 /* Why a queued job waits. */
 enum reason sched_reason(const struct job *j);
 

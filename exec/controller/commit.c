@@ -59,14 +59,12 @@ static void release(struct controller *ctl, uint64_t batch)
 	}
 }
 
-/* Memory is now ahead of the disk. Nobody has heard of that, so drop it, and
+/* Memory may be ahead of the disk. Nobody has heard of that, so drop it, and
  * cut everyone off: commands ask again, and agents report again. */
-static void recover(struct controller *ctl, const struct err *failure)
+static void reload(struct controller *ctl)
 {
 	struct err err;
 
-	log_error("a commit failed, so the state is read again: %s",
-		  failure->msg);
 	policy_stop(ctl);
 	peers_close_all(ctl);
 	release(ctl, UNDECIDED);
@@ -85,7 +83,9 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 	if (ctl->stopping)
 		return;
 	if (failure) {
-		recover(ctl, failure);
+		log_error("a commit failed, so the state is read again: %s",
+			  failure->msg);
+		reload(ctl);
 		return;
 	}
 	cluster_committed(begin_event(ctl), batch);
@@ -109,6 +109,13 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 	     link && OWNER(link, struct held, link)->batch == UNDECIDED;
 	     link = link->prev)
 		OWNER(link, struct held, link)->batch = awaited;
+	if (ctl->next_site && !ctl->in_flight &&
+	    c->committed >= ctl->next_site_batch) {
+		log_info("putting the edited configuration in force");
+		release(ctl, c->committed);
+		reload(ctl);
+		return;
+	}
 	if (cluster_is_dirty(c) && !ctl->in_flight) {
 		ctl->in_flight = awaited;
 		store_submit(ctl->store, cluster_take_batch(c), committed, ctl);

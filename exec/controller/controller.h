@@ -41,6 +41,10 @@ struct controller {
 	struct list held; /* messages, oldest first */
 	uint64_t in_flight; /* the number of the batch being committed */
 
+	struct site
+		*next_site; /* is put in force once this batch is durable: */
+	uint64_t next_site_batch;
+
 	struct policy_runner *policy;
 	struct mailer *mailer;
 };
@@ -63,6 +67,10 @@ void users_free(struct controller *ctl);
 
 /* requests.c */
 void request_handle(struct peer *peer, const struct frame *f);
+
+/* reconfigure.c */
+int on_reconfigure(struct controller *ctl, struct call *call, struct err *err);
+void on_hangup(int signal, short what, void *ctl);
 
 /* commit.c */
 void commit_init(struct controller *ctl);

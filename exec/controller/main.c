@@ -46,10 +46,11 @@ int controller_load(struct controller *ctl, struct err *err)
 					   read_blob,	 recall,
 					   log_line,	 geteuid(),
 					   ctl->hostname };
-	struct site *site = home_read_site(ctl->home, err);
+	struct site *site = ctl->next_site ?: home_read_site(ctl->home, err);
 
 	if (!site)
 		return -1;
+	ctl->next_site = NULL;
 	log_set_level(log_level_named(site->conf.controller_debug));
 	EACH (const char, warning, &site->warnings)
 		log_warning("%s", warning);
@@ -115,7 +116,7 @@ static int serve(struct controller *ctl, struct err *err)
 	int tcp = listen_for_agents(ctl, err),
 	    local = tcp < 0 ? -1 : unix_listen(path, 0666, err);
 	struct listener *agents, *commands;
-	struct event *stops[2];
+	struct event *stops[2], *hangup;
 
 	free(path);
 	if (local < 0)
@@ -127,11 +128,14 @@ static int serve(struct controller *ctl, struct err *err)
 					on_stop, ctl->base);
 		event_add(stops[i], NULL);
 	}
+	hangup = evsignal_new(ctl->base, SIGHUP, on_hangup, ctl);
+	event_add(hangup, NULL);
 	log_info("sluice %s is serving %u nodes and %u jobs", SLUICE_VERSION,
 		 ctl->cluster->site->nodes.n,
 		 ctl->cluster->npending + ctl->cluster->nrunning);
 	daemon_report(NULL);
 	event_base_dispatch(ctl->base);
+	event_free(hangup);
 	listener_free(agents);
 	listener_free(commands);
 	for (size_t i = 0; i < LEN(stops); i++)
@@ -151,6 +155,7 @@ static void shut_down(struct controller *ctl)
 	store_close(ctl->store);
 	commit_free(ctl);
 	users_free(ctl);
+	site_free(ctl->next_site);
 	cluster_free(ctl->cluster);
 	event_base_free(ctl->base);
 	free(ctl->home);

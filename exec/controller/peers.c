@@ -52,8 +52,10 @@ void peers_close_all(struct controller *ctl)
 	EACH (struct peer, peer, &all)
 		if (!peer->relay)
 			vec_add(&direct, peer);
-	EACH (struct peer, peer, &direct)
+	EACH (struct peer, peer, &direct) {
+		conn_flush(peer->conn);
 		peer_close(peer, false);
+	}
 	vec_free(&all);
 	vec_free(&direct);
 	map_free(&ctl->peers, NULL);

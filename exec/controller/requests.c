@@ -83,6 +83,7 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_SUBMIT, on_submit },
 		{ MSG_HISTORY, on_history },
 		{ MSG_ENROL, on_enrol },
+		{ MSG_RECONFIGURE, on_reconfigure },
 	};
 	struct err err;
 

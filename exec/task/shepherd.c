@@ -139,7 +139,9 @@ static void set_limit(struct shepherd *s, uint32_t seconds_left)
 
 void shepherd_control(struct shepherd *s, const struct run_control *control)
 {
-	if (control->what == CONTROL_LIMIT) {
+	if (control->message) {
+		io_tell(s, "%s", control->message);
+	} else if (control->what == CONTROL_LIMIT) {
 		set_limit(s, control->seconds_left);
 		if (s->suspended != control->suspended && !s->stopping)
 			family_signal(control->suspended ? SIGSTOP : SIGCONT);

@@ -14,6 +14,9 @@ static const struct entity {
 } entities[] = {
 	{ "JobId", { update_job } },
 	{ "StepId", { update_step } },
+	{ "NodeName", { update_nodes } },
+	{ "PartitionName",
+	  { update_partition, create_partition, delete_partition } },
 	{ "JobName", { update_named_jobs } },
 	{ "Name", { update_named_jobs } },
 };

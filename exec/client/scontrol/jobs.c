@@ -1,8 +1,12 @@
 /* What scontrol does to jobs. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "core/model/update.h"
 #include "core/os/file.h"
+#include "core/text/words.h"
 #include "exec/client/scontrol/scontrol.h"
 #include "exec/command.h"
 
@@ -173,4 +177,66 @@ int update_named_jobs(struct scontrol *s, const struct change *change)
 
 	strs_add(&u.filter.names, change->name ?: "");
 	return update(s, change, &u);
+}
+
+int scontrol_notify(struct scontrol *s, char **words)
+{
+	struct job_action action = { .action = ACT_NOTIFY };
+	struct buf message = { 0 };
+	struct err err;
+
+	must(job_refs_parse(words[0] ?: "", &action.filter.refs, &err), &err);
+	if (!action.filter.refs.n || !words[1])
+		fatal("notify takes a job and a message");
+	while (*++words) {
+		buf_sep(&message, " ");
+		print_safe(&message, *words);
+	}
+	action.message = message.p;
+	return send_order(s, MSG_ACT_ON_JOBS, &action);
+}
+
+/* The id of the record that stands for the job, or for an array's task. */
+static uint32_t record_of(struct scontrol *s, const char *text)
+{
+	struct job_query query = { 0 };
+	struct vec views = { 0 };
+	struct err err;
+
+	must(job_refs_parse(text ?: "", &query.filter.refs, &err), &err);
+	if (query.filter.refs.n != 1)
+		fatal("name one job");
+	query_queue(&s->rpc, &query, &views);
+	if (!views.n)
+		fatal("%s", err_text(E_INVALID_JOB_ID));
+	return ((const struct job_view *)views.v[0])->job->id;
+}
+
+static int write_script(struct scontrol *s, char **words)
+{
+	struct job_wait which = { record_of(s, words[0]) };
+	struct submission *job = scontrol_call(s, MSG_READ_SCRIPT, &which);
+	const char *path = words[1] ?: xasprintf("slurm-%s.sh", words[0]);
+	int fd;
+
+	if (str_eq(path, "-")) {
+		output(&job->script);
+		return 0;
+	}
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0 || write_all(fd, job->script.p, job->script.len) < 0 ||
+	    close(fd) < 0)
+		fatal("cannot write %s: %m", path);
+	printf("batch script for job %s written to %s\n", words[0], path);
+	return 0;
+}
+
+int scontrol_write(struct scontrol *s, char **words)
+{
+	static const struct subcommand things[] = {
+		{ "batch_script", write_script },
+		{ 0 },
+	};
+
+	return subcommand_run(things, s, words, "thing to write");
 }

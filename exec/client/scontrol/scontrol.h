@@ -51,3 +51,8 @@ subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release,
 	scontrol_requeue, scontrol_requeue_hold, scontrol_suspend,
 	scontrol_resume;
 change_fn update_job, update_named_jobs, update_step;
+subcommand_fn scontrol_notify, scontrol_write;
+
+/* site.c */
+subcommand_fn scontrol_reconfigure, scontrol_show_config;
+change_fn update_nodes, update_partition, create_partition, delete_partition;

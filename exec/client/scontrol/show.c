@@ -151,6 +151,7 @@ int scontrol_show(struct scontrol *s, char **words)
 		{ "nodes", show_nodes },
 		{ "partitions", show_partitions },
 		{ "hostnames", show_hostnames },
+		{ "config", scontrol_show_config },
 		{ 0 },
 	};
 
