@@ -18,6 +18,8 @@ enum applet_kind {
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \
 	F("salloc", salloc, LINKED, "get an allocation") \
+	F("sattach", sattach, LINKED, "follow a running step") \
+	F("sbcast", sbcast, LINKED, "copy a file to a job's nodes") \
 	F("squeue", squeue, LINKED, "list the queue") \
 	F("sinfo", sinfo, LINKED, "list partitions and nodes") \
 	F("scancel", scancel, LINKED, "cancel or signal jobs") \

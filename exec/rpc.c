@@ -109,6 +109,7 @@ void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 		poll(NULL, 0, pause);
 	}
 	buf_free(&framed);
+	rpc->stopped = progress == NO_CLUSTER;
 	if (progress == ANSWERED)
 		return take_answer(rpc, type, &answer, err);
 	err_wrap(err, "%s", err_text(E_COMMUNICATIONS_CONNECTION_ERROR));

@@ -11,6 +11,8 @@ struct rpc {
 	const char *home; /* NULL: as home_find() says */
 	bool patient; /* never give up on a cluster that has not been stopped */
 	bool hasty; /* try once */
+	bool stopped; /* the last call found that the cluster has been stopped
+		       */
 	int fd; /* zero until connected */
 	struct buf in;
 	struct strs notes; /* that came with the last refusal */

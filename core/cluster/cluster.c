@@ -120,7 +120,7 @@ void job_changed(struct cluster *c, struct job *j)
 
 void step_changed(struct cluster *c, struct step *step)
 {
-	if (!list_holds(&c->dirty_steps, &step->dirty))
+	if (!step_is_hidden(step) && !list_holds(&c->dirty_steps, &step->dirty))
 		list_append(&c->dirty_steps, &step->dirty);
 }
 

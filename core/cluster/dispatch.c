@@ -20,6 +20,7 @@ static const struct {
 	{ MSG_RELEASE, on_release },
 	{ MSG_CREATE_STEP, on_create_step },
 	{ MSG_ATTACH, on_attach },
+	{ MSG_VIEW_STEP, on_view_step },
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_REGISTER, on_register },
 };

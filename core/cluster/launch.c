@@ -20,6 +20,13 @@ static uint32_t seconds_left(const struct cluster *c, const struct step *step)
 	return end ? MIN(MAX(end + 1 - c->now, 1), INT32_MAX) : 0;
 }
 
+/* With those of the other parts, if it is heterogeneous. */
+static uint32_t all_tasks(const struct step *step)
+{
+	return step->how ? MAX(step->how->all_tasks, step->ntasks)
+			 : step->ntasks;
+}
+
 void step_launch(struct cluster *c, struct step *step, uint32_t index)
 {
 	const struct job *j = step->job;
@@ -34,7 +41,7 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 		.how = step->how,
 		.share = share,
 		.node = index,
-		.ntasks = step->ntasks,
+		.ntasks = all_tasks(step),
 		.seconds_left = seconds_left(c, step),
 	};
 	struct err err;

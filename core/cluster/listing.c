@@ -42,6 +42,8 @@ static void put_job(struct buf *page, const struct job *j,
 	EACH (const struct step, step, &j->steps) {
 		struct step brief = *step;
 
+		if (step_is_hidden(step))
+			continue;
 		step_redact(&brief);
 		wire_put_member(page, PAGE_STEPS, step_schema, &brief);
 	}

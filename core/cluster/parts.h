@@ -153,6 +153,16 @@ void step_resume_stream(struct cluster *c, const struct step *step,
 void step_share_ended(struct cluster *c, struct step *step, struct share *share,
 		      const struct run_result *result);
 
+/* viewers.c: sattach */
+handler_fn on_view_step;
+void viewers_resume(struct cluster *c, const struct step *step, uint32_t index);
+/* Passes on a segment that is not between srun and the node. */
+void viewers_route(struct cluster *c, const struct step *step, peer_id from,
+		   peer_id node, struct segment *segment);
+void viewers_remove(struct step *step, peer_id peer);
+void viewers_step_ended(struct cluster *c, struct step *step);
+void viewers_free(struct step *step);
+
 /* launch.c: what is sent to the nodes */
 void step_launch(struct cluster *c, struct step *step, uint32_t index);
 void step_control(struct cluster *c, const struct step *step,

@@ -143,6 +143,8 @@ void job_purge(struct cluster *c, struct job *j)
 
 void job_free(struct job *j)
 {
+	EACH (struct step, step, &j->steps)
+		viewers_free(step);
 	wire_free_all(step_schema, &j->steps);
 	wire_free(job_schema, j);
 }

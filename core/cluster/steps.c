@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "core/cluster/parts.h"
+#include "core/model/tasks.h"
 #include "core/sched/layout.h"
 
 struct step *step_find(const struct job *j, uint32_t id)
@@ -17,6 +18,15 @@ struct run_id step_run(const struct step *step)
 	return (struct run_id){ step->job_id, step->restarts, step->id };
 }
 
+static uint32_t count_tasks(const struct vec *shares)
+{
+	uint32_t ntasks = 0;
+
+	EACH (const struct share, share, shares)
+		ntasks += share->ntasks;
+	return ntasks;
+}
+
 /* Takes over a step that has its shares, and launches it. */
 static void begin(struct cluster *c, struct job *j, struct step *step)
 {
@@ -30,10 +40,9 @@ static void begin(struct cluster *c, struct job *j, struct step *step)
 	step->shares_left = step->shares.n;
 	vec_add(&j->steps, step);
 	step_changed(c, step);
-	EACH (struct share, share, &step->shares) {
-		step->ntasks += share->ntasks;
+	step->ntasks = count_tasks(&step->shares);
+	EACH (struct share, share, &step->shares)
 		share->boot = share->node ? share->node->status.boot : 0;
-	}
 	for (uint32_t i = 0; i < step->shares.n; i++)
 		step_launch(c, step, i);
 }
@@ -61,21 +70,47 @@ static void hand_to(struct cluster *c, struct step *step, peer_id owner,
 	cluster_reply(c, owner, request, step);
 }
 
+static int lay_out(const struct job *j, const struct spec *spec,
+		   const struct step_spec *how, struct vec *shares,
+		   struct err *err)
+{
+	if (j->state == SUSPENDED)
+		return err_code(err, E_NODES_BUSY, "job %u is suspended",
+				j->id);
+	if (j->state != RUNNING)
+		return err_code(
+			err, job_has_ended(j) ? E_ALREADY_DONE : E_JOB_PENDING,
+			"job %u is %s", j->id, state_name(j->state));
+	if (step_layout(j, spec, how, shares, err) < 0)
+		return -1;
+	if (programs_check(&how->programs, count_tasks(shares), err) == 0)
+		return 0;
+	wire_free_all(share_schema, shares);
+	return err_wrap(err, "--multi-prog");
+}
+
+/* A hidden step's name is claimed on the nodes like any other, but no count of
+ * them is stored. */
+static uint32_t next_id(struct job *j, const struct step_request *request)
+{
+	return request->how->copy
+		       ? STEP_FIRST_HIDDEN +
+				 request->request % (STEP_FIRST_SPECIAL -
+						     STEP_FIRST_HIDDEN)
+		       : j->next_step++;
+}
+
 int step_start(struct cluster *c, struct job *j, peer_id owner,
 	       const struct step_request *request, struct err *err)
 {
 	struct vec shares = { 0 };
 	struct step *step;
 
-	if (j->state != RUNNING)
-		return err_code(
-			err, job_has_ended(j) ? E_ALREADY_DONE : E_JOB_PENDING,
-			"job %u is %s", j->id, state_name(j->state));
-	if (step_layout(j, request->spec, request->how, &shares, err) < 0)
+	if (lay_out(j, request->spec, request->how, &shares, err) < 0)
 		return -1;
 	step = NEW(struct step);
 	*step = (struct step){
-		.id = j->next_step++,
+		.id = next_id(j, request),
 		.name = xstrdup(request->spec->name),
 		.time_limit = request->spec->time_limit,
 		.shares = shares,
@@ -102,6 +137,7 @@ void step_resume_stream(struct cluster *c, const struct step *step,
 		cluster_send(c, share->node->peer, MSG_STREAM, &again);
 		cluster_send(c, step->owner, MSG_STREAM, &again);
 	}
+	viewers_resume(c, step, index);
 }
 
 static void hand_back(struct cluster *c, struct step *step,
@@ -110,6 +146,22 @@ static void hand_back(struct cluster *c, struct step *step,
 	hand_to(c, step, call->who->peer, call->type);
 	for (uint32_t i = 0; i < step->shares.n; i++)
 		step_resume_stream(c, step, i);
+}
+
+static int answer_size(struct cluster *c, const struct call *call,
+		       struct err *err)
+{
+	const struct step_request *request = call->body;
+	struct step_spec alone = *request->how;
+	struct vec shares = { 0 };
+
+	alone.overlap = true;
+	if (lay_out(call->job, request->spec, &alone, &shares, err) < 0)
+		return -1;
+	cluster_reply(c, call->who->peer, MSG_CREATE_STEP,
+		      &(struct step){ .ntasks = count_tasks(&shares) });
+	wire_free_all(share_schema, &shares);
+	return 0;
 }
 
 int on_create_step(struct cluster *c, struct call *call, struct err *err)
@@ -124,6 +176,12 @@ int on_create_step(struct cluster *c, struct call *call, struct err *err)
 			ENV_MAX);
 	if (spec_check(request->spec, err) < 0)
 		return -1;
+	if (request->how->first_rank >= TASKS_MAX ||
+	    request->how->all_tasks > TASKS_MAX)
+		return err_code(err, E_BAD_TASK_COUNT, "the limit is %d tasks",
+				TASKS_MAX);
+	if (request->only_size)
+		return answer_size(c, call, err);
 	/* A step cannot end before its srun has heard of it, so a repeated
 	 * request finds it here. */
 	EACH (struct step, step, &call->job->steps) {
@@ -134,7 +192,7 @@ int on_create_step(struct cluster *c, struct call *call, struct err *err)
 	}
 	if (step_start(c, call->job, call->who->peer, request, err) == 0)
 		return 0;
-	if (err->code != E_NODES_BUSY)
+	if (err->code != E_NODES_BUSY || request->no_wait)
 		return -1;
 	wait_for(c, call, call->job);
 	return 0;
@@ -167,17 +225,19 @@ int on_attach(struct cluster *c, struct call *call, struct err *err)
 
 int on_stream(struct cluster *c, struct call *call, struct err *err)
 {
-	const struct segment *segment = call->body;
+	struct segment *segment = call->body;
 	const struct step *step = step_named(call->job, &segment->run, err);
 	const struct share *share = step && segment->node < step->shares.n
 					    ? step->shares.v[segment->node]
 					    : NULL;
 	peer_id node = share && share->node ? share->node->peer : 0;
+	peer_id from = call->who->peer;
 
-	if (node && call->who->peer == node)
-		cluster_send(c, step->owner, MSG_STREAM, segment);
-	else if (node && call->who->peer == step->owner)
-		cluster_send(c, node, MSG_STREAM, segment);
+	if (node && !segment->viewer && (from == node || from == step->owner))
+		cluster_send(c, from == node ? step->owner : node, MSG_STREAM,
+			     segment);
+	else if (node)
+		viewers_route(c, step, from, node, segment);
 	return 0;
 }
 
@@ -216,7 +276,7 @@ static void finish(struct cluster *c, struct step *step)
 							: COMPLETED;
 	else if (cause != FAILED && step->id == STEP_BATCH)
 		step->state = CANCELLED;
-	if (step->how)
+	if (step->how && !step_is_hidden(step))
 		j->derived_status =
 			status_worse(j->derived_status, step->status);
 	wire_free_all(share_schema, &step->shares);
@@ -227,10 +287,12 @@ static void finish(struct cluster *c, struct step *step)
 	step->request = 0;
 	blob_drop(c, &step->env);
 	list_remove(&c->dirty_steps, &step->dirty);
-	batch_put_step(c->batch, step);
+	if (!step_is_hidden(step))
+		batch_put_step(c->batch, step);
 	vec_remove(&j->steps, step);
 	job_changed(c, j);
 	cluster_send(c, step->owner, MSG_STEP_ENDED, step);
+	viewers_step_ended(c, step);
 	if (last)
 		end_job_with(c, j, step, cause);
 	wire_free(step_schema, step);

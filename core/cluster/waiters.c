@@ -240,8 +240,11 @@ void waiters_peer_gone(struct cluster *c, peer_id peer, bool for_good)
 		struct job *j = job_find(c, ids->v[i]);
 
 		check_id(c, ids->v[i], NULL, peer);
-		if (j)
-			(for_good ? abandon : disown)(c, j, peer);
+		if (!j)
+			continue;
+		EACH (struct step, step, &j->steps)
+			viewers_remove(step, peer);
+		(for_good ? abandon : disown)(c, j, peer);
 	}
 	ids_free(ids);
 }

@@ -90,6 +90,7 @@ enum reason {
 
 /* Steps that are not numbered. */
 #define STEP_BATCH UINT32_C(0xfffffffb)
+#define STEP_FIRST_HIDDEN UINT32_C(0x80000000)
 #define STEP_FIRST_SPECIAL UINT32_C(0xfffffff0)
 
 /* One connection to the controller; zero is none. */
@@ -125,9 +126,16 @@ struct step {
 	struct job *job;
 	struct link dirty;
 	peer_id owner; /* its srun */
+	struct vec viewers; /* the peer_id of each sattach */
 	uint32_t shares_left;
 };
 DECLARE(step)
+
+/* sbcast's steps have no number, and are neither stored nor listed. */
+static inline bool step_is_hidden(const struct step *step)
+{
+	return step->id >= STEP_FIRST_HIDDEN && step->id < STEP_FIRST_SPECIAL;
+}
 
 enum dep_kind {
 	DEP_AFTER,

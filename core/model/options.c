@@ -1,5 +1,6 @@
 #include "core/model/options.h"
 
+#include "core/model/distribution.h"
 #include "core/model/given.h"
 
 #define AT(member) offsetof(struct job_opts, member)
@@ -109,7 +110,7 @@ const struct opt job_options[] = {
 	  "most tasks on each socket", .key = "ntasks_per_socket" },
 	{ "open-mode", 0, &type_open_mode, AT(spec.open_mode),
 	  "append|truncate", "what to do with output files that exist",
-	  "OPEN_MODE", SBATCH },
+	  "OPEN_MODE", SBATCH | SRUN },
 	{ "output", 'o', &type_text, AT(spec.std_out), "FILE",
 	  "write output to this file; %j is the job's id", "OUTPUT", SBATCH,
 	  "std_out" },
@@ -172,6 +173,68 @@ const struct opt job_options[] = {
 	  "tag the job for reports", "WCKEY", .key = "wckey" },
 	{ "wrap", 0, &type_text, AT(wrap), "COMMAND",
 	  "run this shell command in place of a script", .cmds = SBATCH },
+	/* Of steps and interactive jobs: docs/steps.md */
+	{ "bcast", 0, &type_optional_text, AT(step.bcast), "PATH",
+	  "copy the program to the nodes, and run the copy", "BCAST", SRUN },
+	{ "bell", 0, &type_yes, AT(step.bell), NULL,
+	  "ring when the allocation is granted", "BELL", SALLOC },
+	{ "disable-status", 'X', &type_flag, AT(step.disable_status), NULL,
+	  "pass the first Ctrl-C on to the tasks", "DISABLE_STATUS", SRUN },
+	{ "distribution", 'm', &type_distribution, AT(spec.distribution),
+	  "METHOD", "place ranks by block, cyclic, plane=N or arbitrary",
+	  "DISTRIBUTION" },
+	{ "epilog", 0, &type_text, AT(step.epilog), "PROGRAM",
+	  "run this here after the step", "EPILOG", SRUN },
+	{ "error", 'e', &type_text, AT(spec.std_err), "FILE",
+	  "the same as --output, for standard error", "STDERRMODE", SRUN },
+	{ "het-group", 0, &type_text, AT(step.het_group), "LIST",
+	  "run in these components of the job", .cmds = SRUN },
+	{ "immediate", 'I', &type_immediate, AT(step.immediate), "SECONDS",
+	  "give up unless resources are free within this time", "IMMEDIATE",
+	  SALLOC | SRUN },
+	{ "input", 'i', &type_text, AT(spec.std_in), "FILE",
+	  "standard input: all, none, one rank, or a file", "STDINMODE", SRUN },
+	{ "kill-command", 'K', &type_optional_signal, AT(step.kill_command),
+	  "SIGNAL", "signal for the command if the allocation is revoked",
+	  "KILL_CMD", SALLOC },
+	{ "kill-on-bad-exit", 'K', &type_optional_answer,
+	  AT(how.kill_on_bad_exit), "0|1", "end the step when a task fails",
+	  "KILL_BAD_EXIT", SRUN },
+	{ "multi-prog", 0, &type_flag, AT(step.multi_prog), NULL,
+	  "PROGRAM is a file of ranks and their programs", .cmds = SRUN },
+	{ "no-bell", 0, &type_no, AT(step.bell), NULL, "never ring", "NO_BELL",
+	  SALLOC },
+	{ "output", 'o', &type_text, AT(spec.std_out), "FILE",
+	  "output: all, none, one rank, or a file; %t is the rank",
+	  "STDOUTMODE", SRUN },
+	{ "preserve-env", 'E', &type_flag, AT(how.preserve_env), NULL,
+	  "leave SLURM_NNODES and SLURM_NTASKS as the job has them",
+	  .cmds = SRUN },
+	{ "prolog", 0, &type_text, AT(step.prolog), "PROGRAM",
+	  "run this here before the step", "PROLOG", SRUN },
+	{ "pty", 0, &type_flag, AT(step.pty), NULL, "give task zero a terminal",
+	  .cmds = SRUN },
+	{ "quit-on-interrupt", 0, &type_flag, AT(step.quit_on_interrupt), NULL,
+	  "end the step at the first Ctrl-C", .cmds = SRUN },
+	{ "relative", 'r', &type_position, AT(how.relative), "N",
+	  "start at this one of the job's nodes, counted from 0",
+	  .cmds = SRUN },
+	{ "unbuffered", 'u', &type_flag, AT(how.unbuffered), NULL,
+	  "pass output on without waiting for the end of a line",
+	  "UNBUFFEREDIO", SRUN },
+	{ "wait", 'W', &type_patience, AT(how.wait), "SECONDS",
+	  "end the step this long after its first task has ended", "WAIT",
+	  SRUN },
+	{ "whole", 0, &type_flag, AT(how.whole), NULL,
+	  "give the step all of the job's CPUs on its nodes", "WHOLE", SRUN },
+	{ "accel-bind", 0, &type_idle, .cmds = SRUN },
+	{ "bcast-exclude", 0, &type_idle, .cmds = SRUN },
+	{ "compress", 0, &type_idle_optional, .cmds = SRUN },
+	{ "msg-timeout", 0, &type_idle, .cmds = SRUN },
+	{ "send-libs", 0, &type_idle_optional, .cmds = SRUN },
+	{ "slurmd-debug", 0, &type_idle, .cmds = SRUN },
+	{ "threads", 'T', &type_idle, .cmds = SRUN },
+	{ "no-allocate", 'Z', &type_refused, .cmds = SRUN },
 	/* Accepted with a warning, or refused: docs/compatibility.md says why.
 	 */
 	{ "acctg-freq", 0, &type_idle },
@@ -207,6 +270,7 @@ void job_opts_free(struct job_opts *o)
 	wire_clear(step_spec_schema, &o->how);
 	given_free(&o->given);
 	strs_free(&o->hints);
+	step_opts_free(&o->step);
 	free(o->wrap);
 	free(o->begin);
 	free(o->deadline);

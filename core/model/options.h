@@ -6,6 +6,7 @@
 
 #include "core/model/option_types.h"
 #include "core/model/spec.h"
+#include "core/model/step_options.h"
 #include "core/text/opts.h"
 
 enum { SBATCH = 1, SALLOC = 2, SRUN = 4 };
@@ -14,6 +15,7 @@ struct job_opts {
 	struct spec spec;
 	struct step_spec how;
 	/* What only the command itself acts on: */
+	struct step_opts step;
 	char *wrap;
 	char *begin, *deadline; /* turned into times once the clock is read */
 	uint32_t jobid;

@@ -45,6 +45,7 @@ enum right {
 	F(RELEASE, 17, job_release, empty, JOB_OWNER) \
 	F(CREATE_STEP, 18, step_request, step, JOB_OWNER) \
 	F(ATTACH, 19, run_id, step, JOB_OWNER) \
+	F(VIEW_STEP, 70, step_view, step, JOB_OWNER) \
 	F(STREAM, 20, segment, none, JOB_OWNER | AGENT) \
 	F(ENROL, 21, enrolment, enrolment, HOST_OWNER) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
@@ -70,6 +71,8 @@ enum right {
 	F(TASK_INPUT, 401, task_data, none, NOBODY) \
 	F(TASK_WANTS_INPUT, 402, empty, none, NOBODY) \
 	F(TASK_EXIT, 403, task_exit, none, NOBODY) \
+	F(TASK_RESIZE, 410, terminal, none, NOBODY) \
+	F(TASK_NOTICE, 411, task_data, none, NOBODY) \
 	F(TASK_SIGNAL, 404, run_control, none, NOBODY) \
 	/* The controller's core, to its host */ \
 	F(MAIL, 470, mail, none, NOBODY) \
@@ -242,8 +245,16 @@ RECORD(job_release, JOB_RELEASE)
 	F(2, U64, request) \
 	F(3, REC(spec), spec) \
 	F(4, REC(step_spec), how) \
-	F(5, BYTES, env)
+	F(5, BYTES, env) \
+	F(6, BOOL, no_wait) /* refuse it if other steps are in the way */ \
+	F(MUST | 7, BOOL, only_size) /* start nothing, but count its tasks */
 RECORD(step_request, STEP_REQUEST)
+
+#define STEP_VIEW(F) \
+	F(1, U32, job) \
+	F(2, U32, step) \
+	F(3, BOOL, only_layout) /* else its output follows the reply */
+RECORD(step_view, STEP_VIEW)
 
 /* Names one step of one run of a job; on a node, one shepherd. */
 #define RUN_ID(F) \
@@ -260,13 +271,16 @@ RECORD(run_id, RUN_ID)
 	F(4, U64, ack) \
 	F(5, BOOL, resend) \
 	F(6, U32, type) /* of the message in data; zero for none */ \
-	F(7, BYTES, data)
+	F(7, BYTES, data) \
+	F(MUST | 8, U64, viewer) /* whose stream it is, if not srun's */ \
+	F(9, BOOL, closed) /* that viewer has gone, or has been dropped */
 RECORD(segment, SEGMENT)
 
 #define TASK_DATA(F) \
 	F(1, U32, rank) \
 	F(2, U8, fd) \
-	F(3, BYTES, data) /* empty at the end */
+	F(3, BYTES, data) /* empty at the end */ \
+	F(4, BOOL, for_one) /* input for that rank alone */
 RECORD(task_data, TASK_DATA)
 
 #define TASK_EXIT(F) \

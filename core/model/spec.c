@@ -9,6 +9,9 @@ SCHEMA(node_count, NODE_COUNT)
 SCHEMA(node_parts, NODE_PARTS)
 SCHEMA(warning, WARNING)
 SCHEMA(spec, SPEC)
+SCHEMA(program, PROGRAM)
+SCHEMA(terminal, TERMINAL)
+SCHEMA(copy, COPY)
 SCHEMA(step_spec, STEP_SPEC)
 
 enum { TEXT_MAX = 1024, CPUS_MAX = 65533 };

@@ -109,6 +109,7 @@ RECORD(warning, WARNING)
 	F(48, U32, mail_type) \
 	F(49, STR, mail_user) \
 	F(50, EMBED(warning), warning) \
+	F(110, STR, distribution) \
 	F(70, BOOL, contiguous) \
 	F(71, BOOL, use_min_nodes) \
 	F(72, BOOL, spread_job) \
@@ -123,11 +124,46 @@ RECORD(warning, WARNING)
 	F(81, STR, hints) /* likely mistakes in its script, one to a line */
 RECORD(spec, SPEC)
 
+/* A line of a --multi-prog file. */
+#define PROGRAM(F) \
+	F(1, U32S, ranks) /* ranges; none stands for all that are left */ \
+	F(2, STRS, argv)
+RECORD(program, PROGRAM)
+
+#define TERMINAL(F) \
+	F(1, U32, rows) \
+	F(2, U32, columns) \
+	F(3, BYTES, keys) /* termios's c_cc */ \
+	F(4, BOOL, utf8)
+RECORD(terminal, TERMINAL)
+
+/* The file that sbcast makes on each node. */
+#define COPY(F) \
+	F(1, STR, path) /* a pattern */ \
+	F(2, U64, size) \
+	F(3, U32, mode) \
+	F(4, I64, accessed) \
+	F(5, I64, modified) \
+	F(6, BOOL, preserve) /* those two times */ \
+	F(7, BOOL, force)
+RECORD(copy, COPY)
+
 /* What only a step has. */
 #define STEP_SPEC(F) \
 	F(1, BOOL, label) \
 	F(2, BOOL, exact) \
 	F(3, BOOL, overlap) \
+	F(19, BOOL, whole) \
+	F(20, BOOL, unbuffered) \
+	F(21, BOOL, preserve_env) \
+	F(22, U8, kill_on_bad_exit) /* enum answer */ \
+	F(23, U32, wait) /* seconds after the first exit, or INFINITE */ \
+	F(24, U32, relative) /* the first of the job's nodes, plus one */ \
+	F(25, LIST(program), programs) \
+	F(26, REC(terminal), terminal) /* of task zero */ \
+	F(27, REC(copy), copy) /* in place of a program */ \
+	F(28, U32, first_rank) /* these two if it is one of several parts */ \
+	F(29, U32, all_tasks) \
 	F(4, BOOL, ends_job) /* srun made the job for this step */
 RECORD(step_spec, STEP_SPEC)
 

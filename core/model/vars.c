@@ -97,6 +97,7 @@ static void request_vars(struct strs *vars, const struct spec *spec)
 	number_if_given(vars, "NTASKS_PER_CORE", spec->ntasks_per_core);
 	number_if_given(vars, "NTASKS_PER_SOCKET", spec->ntasks_per_socket);
 	number_if_given(vars, "THREADS_PER_CORE", spec->parts.threads);
+	text(vars, "DISTRIBUTION", spec->distribution);
 }
 
 void job_vars(struct strs *vars, const struct job *j, const char *cluster)
@@ -135,12 +136,19 @@ void job_vars(struct strs *vars, const struct job *j, const char *cluster)
 
 void step_vars(struct strs *vars, const struct step *step)
 {
+	uint32_t ntasks = step->how->all_tasks ?: step->ntasks;
+
 	number(vars, "STEP_ID,STEPID", step->id);
 	text(vars, "STEP_NODELIST", step->node_list);
-	number(vars, "STEP_NUM_NODES,NNODES", step->shares.n);
-	number(vars, "STEP_NUM_TASKS,NTASKS,NPROCS", step->ntasks);
-	per_node(vars, "STEP_TASKS_PER_NODE,TASKS_PER_NODE", &step->shares,
-		 step->spec, tasks_of);
+	number(vars, "STEP_NUM_NODES", step->shares.n);
+	number(vars, "STEP_NUM_TASKS", ntasks);
+	per_node(vars, "STEP_TASKS_PER_NODE", &step->shares, step->spec,
+		 tasks_of);
+	if (step->how->preserve_env)
+		return;
+	number(vars, "NNODES", step->shares.n);
+	number(vars, "NTASKS,NPROCS", ntasks);
+	per_node(vars, "TASKS_PER_NODE", &step->shares, step->spec, tasks_of);
 	request_vars(vars, step->spec);
 }
 

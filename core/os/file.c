@@ -166,3 +166,22 @@ uint64_t random_u64(void)
 			abort();
 	return v;
 }
+
+int file_open_output(const char *path, int flags, struct err *err)
+{
+	int fd;
+
+	flags |= O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY;
+	fd = open(path, flags, 0666);
+	if (fd < 0 && errno == ENOENT) {
+		char *dir = path_dir(path);
+		int rc = make_dirs(dir, 0777, err);
+
+		free(dir);
+		if (rc < 0)
+			return -1;
+		fd = open(path, flags, 0666);
+	}
+	return fd < 0 ? err_set(err, "cannot open the output file %s: %m", path)
+		      : fd;
+}

@@ -18,6 +18,8 @@ int file_replace(const char *path, const void *data, size_t len, mode_t mode,
 		 struct err *err);
 /* Like mkdir -p. */
 int make_dirs(const char *path, mode_t mode, struct err *err);
+/* Opens a file to append to, with these flags too, and makes its folder. */
+int file_open_output(const char *path, int flags, struct err *err);
 /* The path itself if it is absolute, else beneath dir. */
 NONNULL char *path_in(const char *dir, const char *path);
 NONNULL char *path_dir(const char *path);

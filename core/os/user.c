@@ -61,6 +61,25 @@ int identity_become(const struct identity *id, uint32_t gid, struct err *err)
 	return 0;
 }
 
+int identity_borrow(const struct identity *id, uint32_t gid,
+		    struct borrowed_identity *before, struct err *err)
+{
+	*before = (struct borrowed_identity){ geteuid() == 0, getegid() };
+	if (!before->changed)
+		return identity_become(id, gid, err);
+	if (setgroups(id->gids.n, id->gids.v) < 0 || setegid(gid) < 0 ||
+	    seteuid(id->uid) < 0)
+		return err_set(err, "cannot become %s: %m", id->name);
+	return 0;
+}
+
+void identity_return(const struct borrowed_identity *before)
+{
+	if (before->changed && (seteuid(0) < 0 || setegid(before->gid) < 0 ||
+				setgroups(0, NULL) < 0))
+		abort();
+}
+
 int user_parse(const char *text, uint32_t *uid, struct err *err)
 {
 	struct passwd entry, *found;

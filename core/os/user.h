@@ -17,6 +17,17 @@ void identity_free(struct identity *id);
 /* Takes on the user's ids and groups for good; without root, only one's own. */
 int identity_become(const struct identity *id, uint32_t gid, struct err *err);
 
+struct borrowed_identity {
+	bool changed;
+	uint32_t gid;
+};
+
+/* The same for the effective ids, until identity_return(), which is due
+ * either way. Root comes back without supplementary groups. */
+int identity_borrow(const struct identity *id, uint32_t gid,
+		    struct borrowed_identity *before, struct err *err);
+void identity_return(const struct borrowed_identity *before);
+
 /* A user's name, or a number. */
 int user_parse(const char *text, uint32_t *uid, struct err *err);
 /* The name, or else the number as text. */

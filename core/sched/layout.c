@@ -1,5 +1,6 @@
 #include "core/sched/layout.h"
 
+#include "core/model/distribution.h"
 #include "core/text/hostlist.h"
 
 /* One of the job's nodes, as this step may use it. */
@@ -9,11 +10,15 @@ struct seat {
 	uint64_t free_mem;
 	bool required, excluded, chosen;
 	uint32_t capacity, ntasks;
+	struct share *share; /* the step's, once it is laid out */
 };
 
 struct layout {
 	const struct job *job;
 	const struct spec *spec;
+	const struct step_spec *how;
+	struct distribution spread;
+	struct vec listed; /* the seat of each rank, if that is arbitrary */
 	struct seat *seats;
 	uint32_t nseats, nodes, ntasks, cpus_per_task;
 	bool exact; /* else it takes all of the job's CPUs on its nodes */
@@ -54,6 +59,23 @@ static int mark(struct layout *l, const char *list, bool required,
 	return count;
 }
 
+static int read_list(struct layout *l, struct err *err)
+{
+	struct strs names = { 0 };
+	int rc = hostlist_expand(l->spec->nodelist ?: "", &names, err);
+
+	l->ntasks = l->spec->ntasks ?: names.n;
+	if (rc == 0 && (!names.n || names.n < l->ntasks))
+		rc = err_code(
+			err, E_BAD_TASK_COUNT,
+			"an arbitrary distribution needs a host for each task, and the list has %u",
+			names.n);
+	for (uint32_t i = 0; rc == 0 && i < l->ntasks; i++)
+		vec_add(&l->listed, seat_named(l, names.v[i]));
+	strs_free(&names);
+	return rc;
+}
+
 static int size_step(struct layout *l, struct err *err)
 {
 	const struct spec *spec = l->spec;
@@ -63,7 +85,14 @@ static int size_step(struct layout *l, struct err *err)
 
 	if (excluded < 0)
 		return -1;
+	for (uint32_t i = 0; i + 1 < l->how->relative && i < l->nseats; i++) {
+		excluded += !l->seats[i].excluded;
+		l->seats[i].excluded = true;
+	}
 	most = l->nseats - excluded;
+	l->nodes = required;
+	if (l->spread.nodes == SPREAD_ARBITRARY)
+		return read_list(l, err);
 	l->fixed_nodes = spec->nodes.min || required;
 	l->nodes = spec->nodes.min
 			   ? MAX(MIN(spec->nodes.max, most), spec->nodes.min)
@@ -110,9 +139,11 @@ static uint64_t mem_for(const struct layout *l, const struct seat *seat,
 			uint32_t ntasks)
 {
 	const struct spec *spec = l->spec;
+	uint64_t per_cpu = spec->mem_per_node ? 0 : spec->mem_per_cpu ?: l->job->spec->mem_per_cpu;
 
-	if (spec->mem_per_cpu & ~MEM_ALL)
-		return spec->mem_per_cpu * cpus_for(l, seat, ntasks);
+	if (per_cpu & ~MEM_ALL)
+		return MIN(per_cpu * cpus_for(l, seat, ntasks),
+			   spec->mem_per_cpu ? UINT64_MAX : seat->held->mem);
 	return spec->mem_per_node & ~MEM_ALL ?: seat->held->mem;
 }
 
@@ -158,30 +189,62 @@ static uint32_t choose(struct layout *l)
 	return chosen;
 }
 
-/* Deals the tasks out evenly; false if they do not fit. */
+static bool deal_listed(struct layout *l)
+{
+	choose(l);
+	EACH (struct seat, seat, &l->listed)
+		if (++seat->ntasks > seat->capacity)
+			return false;
+	return true;
+}
+
+/* Deals the tasks out in turn, as many at a time as the distribution says, and
+ * keeps one back for each node that must be used; false if they do not fit. */
 static bool deal(struct layout *l)
 {
-	uint32_t left = l->ntasks;
+	uint32_t turn = l->spread.pack ? l->ntasks : l->spread.plane ?: 1;
+	uint32_t left = l->ntasks, owed;
 
+	if (l->listed.n)
+		return deal_listed(l);
 	if (choose(l) < l->nodes && l->fixed_nodes)
 		return false;
+	owed = l->fixed_nodes ? l->nodes : 0;
 	for (uint32_t before = 0; left && left != before;) {
 		before = left;
 		for (struct seat *seat = l->seats;
 		     left && seat < l->seats + l->nseats; seat++) {
-			if (seat->chosen && !seat->capacity)
+			uint32_t more;
+
+			if (!seat->chosen)
+				continue;
+			if (!seat->capacity)
 				return false;
-			if (seat->chosen && seat->ntasks < seat->capacity) {
-				seat->ntasks++;
-				left--;
-			}
+			owed -= owed > 0;
+			more = MIN(MIN(turn, left - owed),
+				   seat->capacity - seat->ntasks);
+			seat->ntasks += more;
+			left -= more;
 		}
 	}
 	return !left;
 }
 
-static struct share *share_of(const struct layout *l, const struct seat *seat,
-			      uint32_t first_rank)
+static void number_ranks(const struct layout *l, const struct vec *shares)
+{
+	uint32_t turn = l->spread.nodes == SPREAD_CYCLIC ? 1 : l->spread.plane ?: l->ntasks;
+	uint32_t rank = l->how->first_rank, end = rank + l->ntasks;
+
+	EACH (const struct seat, seat, &l->listed)
+		u32s_add(&seat->share->ranks, rank++);
+	while (rank < end)
+		EACH (struct share, share, shares)
+			for (uint32_t n = 0;
+			     n < turn && share->ranks.n < share->ntasks; n++)
+				u32s_add(&share->ranks, rank++);
+}
+
+static struct share *share_of(const struct layout *l, const struct seat *seat)
 {
 	struct share *share = NEW(struct share);
 	uint32_t cpus = cpus_for(l, seat, seat->ntasks);
@@ -196,32 +259,28 @@ static struct share *share_of(const struct layout *l, const struct seat *seat,
 		cpu = bit_next(&seat->free_cpus, cpu + 1);
 		bit_set(&share->cpus, cpu);
 	}
-	for (uint32_t i = 0; i < seat->ntasks; i++)
-		u32s_add(&share->ranks, first_rank + i);
 	return share;
 }
 
-static int lay_out(struct layout *l, bool overlap, struct vec *shares,
-		   struct err *err)
+static int lay_out(struct layout *l, struct vec *shares, struct err *err)
 {
-	uint32_t rank = 0;
-
-	if (size_step(l, err) < 0)
+	if (distribution_parse(l->spec->distribution, &l->spread, err) < 0 ||
+	    size_step(l, err) < 0)
 		return -1;
 	if (!deal(l))
 		return err_code(
 			err, E_TOO_MANY_REQUESTED_CPUS,
 			"the step's %u tasks need more CPUs or memory than its job holds on %u nodes",
 			l->ntasks, l->nodes);
-	if (!overlap)
+	if (!l->how->overlap)
 		subtract_steps(l);
 	if (!deal(l))
 		return err_code(err, E_NODES_BUSY,
 				"other steps hold the job's CPUs or memory");
-	for (const struct seat *seat = l->seats; seat < l->seats + l->nseats;
-	     rank += seat++->ntasks)
+	for (struct seat *seat = l->seats; seat < l->seats + l->nseats; seat++)
 		if (seat->ntasks)
-			vec_add(shares, share_of(l, seat, rank));
+			vec_add(shares, seat->share = share_of(l, seat));
+	number_ranks(l, shares);
 	return 0;
 }
 
@@ -232,10 +291,12 @@ int step_layout(const struct job *j, const struct spec *spec,
 	struct layout l = {
 		.job = j,
 		.spec = spec,
+		.how = how,
 		.seats = xcalloc(j->shares.n, sizeof(struct seat)),
 		.nseats = j->shares.n,
 		.cpus_per_task = spec->cpus_per_task ?: 1,
-		.exact = how->exact || spec->exclusive || spec->cpus_per_task,
+		.exact = !how->whole &&
+			 (how->exact || spec->exclusive || spec->cpus_per_task),
 	};
 	int rc;
 
@@ -244,7 +305,8 @@ int step_layout(const struct job *j, const struct spec *spec,
 		l.seats[i].free_mem = l.seats[i].held->mem;
 		bitmap_assign(&l.seats[i].free_cpus, &l.seats[i].held->cpus);
 	}
-	rc = lay_out(&l, how->overlap, shares, err);
+	rc = lay_out(&l, shares, err);
+	vec_free(&l.listed);
 	for (uint32_t i = 0; i < l.nseats; i++)
 		bitmap_free(&l.seats[i].free_cpus);
 	free(l.seats);

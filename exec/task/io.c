@@ -1,8 +1,10 @@
 /* The tasks' pipes, and the stream that carries them to srun.
  *
  * Output is read only while the stream's window has room, so a slow reader
- * slows the tasks. Input comes a piece at a time, each when we ask for it.
+ * slows the tasks.
  */
+#include "exec/task/io.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -11,12 +13,11 @@
 
 #include "core/os/file.h"
 #include "exec/task/features.h"
-#include "exec/task/shepherd.h"
 
 /* As much as a pipe holds by default, and at most. */
 enum { PIECE_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
 
-static void close_pipe(struct task *task, int fd)
+void io_close(struct task *task, int fd)
 {
 	int ours = task->pipes[fd] ? event_get_fd(task->pipes[fd]) : -1;
 
@@ -46,29 +47,52 @@ static void pace_output(struct shepherd *s)
 	}
 }
 
-static void send_output(struct shepherd *s, uint32_t rank, int fd,
-			const char *data, size_t len)
+static void send_output(struct shepherd *s, const struct task_data *output)
 {
 	if (!s->abandoned)
-		stream_send(
-			&s->stream, MSG_TASK_OUTPUT,
-			&(struct task_data){ rank, fd, { (char *)data, len } });
+		stream_send(&s->stream, MSG_TASK_OUTPUT, output);
 	pace_output(s);
 }
 
-/* Whether there may be more to read at once. */
-static bool read_output(struct task *task, int fd)
+/* Labels output for a file on this node; NULL stands for its end. */
+static void write_labelled(struct task *task, int fd, const struct buf *data)
+{
+	struct shepherd *s = task->shepherd;
+	struct line_style style = { label_width(s->launch->ntasks),
+				    s->launch->how->unbuffered };
+	struct task_output *output = &task->outputs[fd - 1];
+	struct buf text = { 0 };
+
+	if (data)
+		lines_add(&output->lines, style, task->rank, data, &text);
+	else
+		lines_end(&output->lines, style, task->rank, &text);
+	if (write_all(output->file, text.p, text.len) < 0) {
+		io_tell(s, "cannot write the output of task %u: %m",
+			task->rank);
+		io_close(task, fd);
+	}
+	buf_free(&text);
+}
+
+/* Returns how much it has read. */
+static size_t read_output(struct task *task, int fd)
 {
 	static char piece[PIECE_BYTES];
 	ssize_t n = task->pipes[fd] ? read(event_get_fd(task->pipes[fd]), piece,
 					   sizeof piece)
 				    : 0;
+	struct task_data output = { task->rank, fd, { piece, MAX(n, 0) } };
 
-	if (n > 0)
-		send_output(task->shepherd, task->rank, fd, piece, n);
-	else if (n == 0 || (errno != EAGAIN && errno != EINTR))
-		close_pipe(task, fd);
-	return n > 0;
+	if (n > 0 && task->outputs[fd - 1].file) {
+		write_labelled(task, fd, &output.data);
+	} else if (n > 0) {
+		viewers_show(task, &output);
+		send_output(task->shepherd, &output);
+	} else if (n == 0 || (errno != EAGAIN && errno != EINTR)) {
+		io_close(task, fd);
+	}
+	return output.data.len;
 }
 
 static void on_output(int ours, short what UNUSED, void *arg)
@@ -84,62 +108,29 @@ static void on_output(int ours, short what UNUSED, void *arg)
 static void drain(struct task *task)
 {
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		for (int n = 0;
-		     n < PIPE_MAX_BYTES / PIECE_BYTES && read_output(task, fd);)
-			n++;
+		for (size_t total = 0, n;
+		     total < PIPE_MAX_BYTES && (n = read_output(task, fd));)
+			total += n;
 }
 
-/* One more task is through with this piece of input. */
-static void input_taken(struct shepherd *s)
+static bool has_terminal(const struct task *task)
 {
-	if (--s->input_waits == 0 && !s->input_ended && s->running)
-		stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
-}
+	const struct step_spec *how = task->shepherd->launch->how;
 
-static void write_input(int ours, short what UNUSED, void *arg)
-{
-	struct task *task = arg;
-	struct shepherd *s = task->shepherd;
-	ssize_t n = write(ours, s->input.p + task->input_taken,
-			  s->input.len - task->input_taken);
-
-	if (n < 0 && errno != EAGAIN && errno != EINTR)
-		close_pipe(task, STDIN_FILENO);
-	task->input_taken += MAX(n, 0);
-	if (task->pipes[STDIN_FILENO] && task->input_taken < s->input.len)
-		event_add(task->pipes[STDIN_FILENO], NULL);
-	else
-		input_taken(s);
-}
-
-static void take_input(struct shepherd *s, struct task_data *piece)
-{
-	buf_free(&s->input);
-	s->input = piece->data;
-	piece->data = (struct buf){ 0 };
-	s->input_ended = !s->input.len;
-	s->input_waits = 1;
-	for (struct task *task = s->tasks; task < s->tasks + s->ntasks;
-	     task++) {
-		if (s->input_ended)
-			close_pipe(task, STDIN_FILENO);
-		if (!task->pipes[STDIN_FILENO])
-			continue;
-		task->input_taken = 0;
-		s->input_waits++;
-		event_add(task->pipes[STDIN_FILENO], NULL);
-	}
-	input_taken(s);
+	return how->terminal && task->rank == 0;
 }
 
 static void deliver(void *arg, enum msg_type type, void *body)
 {
 	struct shepherd *s = arg;
 
-	if (type == MSG_TASK_INPUT && !s->input_waits)
-		take_input(s, body);
+	if (type == MSG_TASK_INPUT)
+		input_add(s, 0, body);
 	else if (type == MSG_TASK_SIGNAL && s->running)
 		shepherd_control(s, body);
+	else if (type == MSG_TASK_RESIZE && s->running &&
+		 s->tasks->pipes[STDOUT_FILENO])
+		pty_resize(event_get_fd(s->tasks->pipes[STDOUT_FILENO]), body);
 	features_receive(s, type, body);
 }
 
@@ -153,38 +144,99 @@ static void transmit(void *arg, const struct segment *segment)
 
 void io_init(struct shepherd *s)
 {
-	s->stream = (struct stream){ s->launch->run, s->launch->node, s,
-				     transmit, deliver };
+	const struct launch *l = s->launch;
+
+	s->stream = (struct stream){ l->run, l->node, s, transmit, deliver };
+	for (int fd = 0; l->how && fd < 3; fd++)
+		s->routes[fd] = route_of(l->spec, l->how, fd, l->ntasks);
+}
+
+static void attend_to(struct task *task, int fd, int ours)
+{
+	bool input = fd == STDIN_FILENO;
+
+	fcntl(ours, F_SETFL, O_NONBLOCK);
+	task->pipes[fd] = event_new(task->shepherd->base, ours,
+				    input ? EV_WRITE : EV_READ | EV_PERSIST,
+				    input ? input_write : on_output, task);
+	if (!input)
+		event_add(task->pipes[fd], NULL);
+}
+
+/* These two return the task's end. */
+static int open_pipe(struct task *task, int fd, struct err *err)
+{
+	bool input = fd == STDIN_FILENO;
+	int pair[2];
+
+	if (pipe2(pair, O_CLOEXEC) < 0)
+		return err_set(err, "cannot make pipes for task %u: %m",
+			       task->rank);
+	attend_to(task, fd, pair[input]);
+	return pair[!input];
+}
+
+static int open_stream(struct task *task, int fd, struct err *err)
+{
+	const struct shepherd *s = task->shepherd;
+	int file;
+
+	if (route_reaches_srun(&s->routes[fd], task->rank))
+		return open_pipe(task, fd, err);
+	if (s->routes[fd].kind != ROUTE_NODE_FILE) {
+		file = open("/dev/null", O_RDWR | O_CLOEXEC);
+		return file < 0 ? err_set(err, "cannot open /dev/null: %m")
+				: file;
+	}
+	file = file_open(task, fd, err);
+	if (file < 0 || fd == STDIN_FILENO || !s->launch->how->label)
+		return file;
+	task->outputs[fd - 1].file = file;
+	return open_pipe(task, fd, err);
+}
+
+static int open_terminal(struct task *task, int ends[3], struct err *err)
+{
+	int ours = pty_open(task->shepherd, &ends[0], err);
+
+	if (ours < 0)
+		return -1;
+	attend_to(task, STDOUT_FILENO, ours);
+	attend_to(task, STDIN_FILENO, fcntl(ours, F_DUPFD_CLOEXEC, 0));
+	ends[1] = dup(ends[0]);
+	ends[2] = dup(ends[0]);
+	return 0;
 }
 
 int io_open(struct task *task, int ends[3], struct err *err)
 {
+	if (has_terminal(task))
+		return open_terminal(task, ends, err);
 	for (int fd = 0; fd < 3; fd++) {
-		bool input = fd == STDIN_FILENO;
-		int pair[2];
-
-		if (pipe2(pair, O_CLOEXEC) < 0)
-			return err_set(err, "cannot make pipes for task %u: %m",
-				       task->rank);
-		ends[fd] = pair[!input];
-		fcntl(pair[input], F_SETFL, O_NONBLOCK);
-		task->pipes[fd] =
-			event_new(task->shepherd->base, pair[input],
-				  input ? EV_WRITE : EV_READ | EV_PERSIST,
-				  input ? write_input : on_output, task);
-		if (!input)
-			event_add(task->pipes[fd], NULL);
+		ends[fd] = open_stream(task, fd, err);
+		if (ends[fd] < 0)
+			return -1;
 	}
 	return 0;
 }
 
 void io_begin(struct shepherd *s)
 {
-	stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
+	for (const struct task *task = s->tasks; task < s->tasks + s->ntasks;
+	     task++) {
+		if (task->pipes[STDIN_FILENO]) {
+			stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
+			return;
+		}
+	}
 }
 
 void io_receive(struct shepherd *s, const struct segment *segment)
 {
+	if (segment->viewer) {
+		viewers_receive(s, segment);
+		return;
+	}
 	stream_receive(&s->stream, segment);
 	pace_output(s);
 	shepherd_check_done(s);
@@ -193,12 +245,14 @@ void io_receive(struct shepherd *s, const struct segment *segment)
 void io_task_ended(struct task *task, uint32_t status)
 {
 	struct shepherd *s = task->shepherd;
+	struct task_exit exit = { task->rank, status };
 
 	if (!s->launch->how)
 		return;
 	drain(task);
-	stream_send(&s->stream, MSG_TASK_EXIT,
-		    &(struct task_exit){ task->rank, status });
+	task->status = status;
+	viewers_tell(s, MSG_TASK_EXIT, &exit);
+	stream_send(&s->stream, MSG_TASK_EXIT, &exit);
 }
 
 void io_finish(struct shepherd *s)
@@ -206,8 +260,11 @@ void io_finish(struct shepherd *s)
 	for (struct task *task = s->tasks; task < s->tasks + s->ntasks;
 	     task++) {
 		drain(task);
-		for (int fd = 0; fd < 3; fd++)
-			close_pipe(task, fd);
+		for (int fd = 0; fd < 3; fd++) {
+			if (fd != STDIN_FILENO && task->outputs[fd - 1].file)
+				write_labelled(task, fd, NULL);
+			io_close(task, fd);
+		}
 	}
 }
 
@@ -222,8 +279,10 @@ void io_tell(struct shepherd *s, const char *format, ...)
 	line = xasprintf("slurmstepd: error: %s\n", text);
 	tasks_read_reports(s);
 	if (s->launch->how)
-		send_output(s, s->tasks[0].rank, STDERR_FILENO, line,
-			    strlen(line));
+		stream_send(&s->stream, MSG_TASK_NOTICE,
+			    &(struct task_data){ s->launch->share->ranks.v[0],
+						 STDERR_FILENO,
+						 { line, strlen(line) } });
 	else if (s->script_errors >= 0)
 		write_all(s->script_errors, line, strlen(line));
 	free(line);

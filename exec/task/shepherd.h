@@ -9,9 +9,17 @@
 #include <sys/resource.h>
 
 #include "core/cluster/stream.h"
+#include "core/model/tasks.h"
 #include "core/os/user.h"
+#include "core/text/lines.h"
 #include "exec/task/spawner.h"
 #include "net/conn.h"
+
+struct task_output {
+	int file; /* if it is labelled on its way to a file here; else zero */
+	struct lines lines;
+	struct buf recent; /* for sattach */
+};
 
 struct task {
 	struct shepherd *shepherd;
@@ -19,7 +27,9 @@ struct task {
 	pid_t pid; /* zero once it has been reaped */
 	/* Our ends of its pipes, by the task's descriptor; NULL once closed. */
 	struct event *pipes[3];
+	struct task_output outputs[2];
 	size_t input_taken;
+	uint32_t status;
 	bool keeps_child_fd; /* a feature has put one there for the program */
 };
 
@@ -47,9 +57,12 @@ struct shepherd {
 	int script_errors;
 
 	struct stream stream; /* to srun */
-	struct buf input;
+	struct route routes[3];
+	struct strs opened; /* the paths of the tasks' output files */
+	struct vec viewers;
+	struct vec input; /* pieces; the tasks are taking the first */
 	uint32_t input_waits; /* tasks that have yet to take it */
-	bool input_ended, output_paused;
+	bool output_paused;
 };
 
 /* shepherd.c */
@@ -62,6 +75,15 @@ void shepherd_check_done(struct shepherd *s);
 /* tasks.c */
 int tasks_start(struct shepherd *s, struct err *err);
 void tasks_read_reports(struct shepherd *s);
+/* The absolute path that a pattern stands for. */
+char *task_file_name(const struct shepherd *s, const char *pattern,
+		     uint32_t rank);
+
+/* In a task's process. pty.c: makes it the leader of a session on the terminal.
+ */
+void pty_take_control(int theirs);
+/* copy.c: does the work of an sbcast. */
+_Noreturn void copy_receive(const struct shepherd *s);
 
 /* io.c */
 void io_init(struct shepherd *s);

@@ -64,7 +64,8 @@ static int write_script(const struct shepherd *s, const char *path,
 	return rc;
 }
 
-static char *file_name(const struct shepherd *s, const char *pattern)
+char *task_file_name(const struct shepherd *s, const char *pattern,
+		     uint32_t rank)
 {
 	const struct launch *l = s->launch;
 	const char *array_job = env_get(&l->vars, "SLURM_ARRAY_JOB_ID"),
@@ -74,6 +75,7 @@ static char *file_name(const struct shepherd *s, const char *pattern)
 		.restarts = l->run.restarts,
 		.step = l->run.step,
 		.node_index = l->node,
+		.rank = rank,
 		.in_array = array_job && array_task,
 		.array_job = strtoul(array_job ?: "", NULL, 10),
 		.array_task = strtoul(array_task ?: "", NULL, 10),
@@ -92,17 +94,8 @@ static char *file_name(const struct shepherd *s, const char *pattern)
 static int open_output(const char *path, const struct spec *spec,
 		       struct err *err)
 {
-	int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY |
-		    (spec->open_mode == OPEN_APPEND ? 0 : O_TRUNC);
-	int fd = open(path, flags, 0666);
-
-	if (fd < 0 && errno == ENOENT) {
-		if (make_dirs(path_dir(path), 0777, err) < 0)
-			return -1;
-		fd = open(path, flags, 0666);
-	}
-	return fd < 0 ? err_set(err, "cannot open the output file %s: %m", path)
-		      : fd;
+	return file_open_output(
+		path, spec->open_mode == OPEN_APPEND ? 0 : O_TRUNC, err);
 }
 
 /* In the script's process, so nothing needs to be freed or closed. */
@@ -110,9 +103,10 @@ static int open_script_files(const struct shepherd *s, int ends[3],
 			     struct err *err)
 {
 	const struct spec *spec = s->launch->spec;
-	char *out = file_name(s, spec->std_out),
-	     *errors = spec->std_err ? file_name(s, spec->std_err) : out;
-	char *in = file_name(s, spec->std_in ?: "/dev/null");
+	char *out = task_file_name(s, spec->std_out, 0),
+	     *errors =
+		     spec->std_err ? task_file_name(s, spec->std_err, 0) : out;
+	char *in = task_file_name(s, spec->std_in ?: "/dev/null", 0);
 
 	ends[1] = open_output(out, spec, err);
 	ends[2] = ends[1] < 0 || str_eq(out, errors)
@@ -133,7 +127,10 @@ static int prepare(struct shepherd *s, int ends[3], struct err *err)
 	const struct launch *l = s->launch;
 
 	signals_reset();
-	setpgid(0, 0);
+	if (l->how && l->how->terminal && isatty(ends[0]))
+		pty_take_control(ends[0]);
+	else
+		setpgid(0, 0);
 	umask(l->spec->umask);
 	if (identity_become(&s->user, l->gid, err) < 0)
 		return -1;
@@ -171,10 +168,22 @@ static _Noreturn void give_up(const struct shepherd *s, const struct err *err)
 	_exit(1);
 }
 
+/* With --multi-prog, srun's arguments follow those in the file. */
+static struct strs *listed_command(const struct step_spec *how, uint32_t rank,
+				   const struct strs *given)
+{
+	struct strs *argv = NEW(struct strs);
+
+	programs_command(&how->programs, rank - how->first_rank, argv);
+	strs_extend(argv, given->v + 1);
+	return argv;
+}
+
 static _Noreturn void run_task(struct shepherd *s, uint32_t local_id,
 			       int ends[3], char *script)
 {
 	struct task *task = &s->tasks[local_id];
+	const struct step_spec *how = s->launch->how;
 	struct strs vars = { 0 }, *argv = &s->launch->spec->argv;
 	struct err err;
 	int failure;
@@ -187,11 +196,15 @@ static _Noreturn void run_task(struct shepherd *s, uint32_t local_id,
 	if (features_exec_task(task, &err) < 0)
 		give_up(s, &err);
 	environ = s->env.v;
+	if (how && how->programs.n)
+		argv = listed_command(how, task->rank, argv);
 	if (!argv->n)
 		strs_add(argv, "");
 	if (script)
 		argv->v[0] = script;
 	close_from(task->keeps_child_fd ? CHILD_FD + 1 : CHILD_FD);
+	if (how && how->copy)
+		copy_receive(s);
 	failure = execute(argv->v[0], argv->v);
 	dprintf(STDERR_FILENO, "slurmstepd: error: execve(): %s: %s\n",
 		argv->v[0], strerror(failure));
