@@ -2,7 +2,7 @@
 
 #include "core/text/words.h"
 
-enum { HELP_COLUMN = 32 };
+enum { HELP_COLUMN = 32, LIST_WIDTH = 74 };
 
 static bool offered(const struct opts *o, const struct opt *opt)
 {
@@ -24,8 +24,11 @@ static int set(struct opts *o, const struct opt *opt, const char *text,
 		o->seen(opt, text, o->arg);
 	if (!opt_is_idle(opt) &&
 	    opt->type->parse(opt->type, (char *)o->target + opt->offset, text,
-			     err) < 0)
+			     err) < 0) {
+		if (str_eq(text, "="))
+			err_set(err, "take out the spaces around \"=\"");
 		return err_wrap(err, "Invalid --%s specification", opt->name);
+	}
 	return 0;
 }
 
@@ -195,6 +198,31 @@ int opts_from_env(struct opts *o, const char *prefix, char *const *env,
 	return 0;
 }
 
+static bool is_refused(const struct opt *opt)
+{
+	return opt->type == &type_refused;
+}
+
+static void list_names(const struct opts *o, const char *title,
+		       bool (*chosen)(const struct opt *), struct buf *out)
+{
+	size_t line = 0; /* where the current one starts */
+
+	for (const struct opt *opt = o->table; opt->name; opt++) {
+		if (!offered(o, opt) || !chosen(opt))
+			continue;
+		if (!line)
+			buf_printf(out, "\n%s:", title);
+		if (!line || out->len - line + strlen(opt->name) > LIST_WIDTH) {
+			buf_adds(out, "\n ");
+			line = out->len;
+		}
+		buf_printf(out, " --%s", opt->name);
+	}
+	if (line)
+		buf_addc(out, '\n');
+}
+
 void opts_help(const struct opts *o, struct buf *out)
 {
 	for (const struct opt *opt = o->table; opt->name; opt++) {
@@ -218,4 +246,6 @@ void opts_help(const struct opts *o, struct buf *out)
 		buf_fill(out, ' ', HELP_COLUMN - (out->len - start));
 		buf_printf(out, "%s\n", opt->help);
 	}
+	list_names(o, "Accepted, with no effect", opt_is_idle, out);
+	list_names(o, "Not offered", is_refused, out);
 }

@@ -24,6 +24,7 @@ struct rig {
 	struct vec batches; /* all that has been committed */
 	struct vec launches; /* struct launch, as sent */
 	struct vec controls; /* struct run_control */
+	struct strs mail; /* subjects */
 	bool refused; /* the last answer to a command, and its body */
 	struct buf answer;
 };
@@ -52,6 +53,12 @@ static inline void rig_send(void *arg, peer_id to, enum msg_type type,
 	if (type == MSG_LAUNCH || type == MSG_CONTROL) {
 		vec_add(type == MSG_LAUNCH ? &r->launches : &r->controls,
 			message_decode(type, body->p, body->len, &err));
+	} else if (type == MSG_MAIL) {
+		struct mail *mail =
+			message_decode(type, body->p, body->len, &err);
+
+		strs_add(&r->mail, mail->subject);
+		message_free(type, mail);
 	} else if (to == RIG_COMMAND &&
 		   (type == MSG_REPLY || type == MSG_ERROR)) {
 		r->refused = type == MSG_ERROR;
@@ -235,6 +242,7 @@ static inline void rig_stop(struct rig *r)
 	wire_free_all(batch_schema, &r->batches);
 	wire_free_all(launch_schema, &r->launches);
 	wire_free_all(run_control_schema, &r->controls);
+	strs_free(&r->mail);
 	buf_free(&r->answer);
 }
 
