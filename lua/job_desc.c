@@ -105,11 +105,14 @@ GET(shared)
 {
 	lua_pushinteger(lua, spec->exclusive == EXCLUSIVE_NODE	 ? 0
 			     : spec->exclusive == EXCLUSIVE_USER ? 2
+			     : spec->oversubscribe		 ? 1
 								 : NO_VAL16);
 }
 
 SET(shared)
 {
+	spec->oversubscribe =
+		!is_zero(lua) && number_value(lua, UINT16_MAX) == 1;
 	spec->exclusive = is_zero(lua)			       ? EXCLUSIVE_NODE
 			  : number_value(lua, UINT16_MAX) == 2 ? EXCLUSIVE_USER
 							       : EXCLUSIVE_NO;

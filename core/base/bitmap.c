@@ -46,6 +46,31 @@ uint32_t bitmap_count(const struct bitmap *b)
 	return count;
 }
 
+int bit_next_common(const struct bitmap *a, const struct bitmap *b,
+		    uint32_t from)
+{
+	uint64_t mask = ~UINT64_C(0) << from % 64;
+
+	for (uint32_t i = from / 64; i < MIN(a->n, b->n);
+	     i++, mask = ~UINT64_C(0))
+		if (a->words[i] & b->words[i] & mask)
+			return (int)(i * 64 +
+				     __builtin_ctzll(a->words[i] & b->words[i] &
+						     mask));
+	return -1;
+}
+
+uint32_t bitmap_count_common(const struct bitmap *a, const struct bitmap *b)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < MIN(a->n, b->n); i++)
+		if (a->words[i] & b->words[i])
+			count +=
+				__builtin_popcountll(a->words[i] & b->words[i]);
+	return count;
+}
+
 bool bitmap_meets(const struct bitmap *a, const struct bitmap *b)
 {
 	for (uint32_t i = 0; i < a->n; i++)

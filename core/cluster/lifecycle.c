@@ -133,7 +133,10 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	for (uint32_t i = 0; i < where->n; i++)
 		vec_add(&j->shares, share_from_pick(&where->picks[i]));
 	j->asked = wire_dup(tres_schema, &j->tres);
+	if (where->reservation)
+		str_set(&j->spec->reservation, where->reservation);
 	j->node_list = shares_sum(&j->shares, &j->tres);
+	tres_add_tracked(&j->tres, c->site, j->spec, &j->shares);
 
 	sched_take(&c->sched, j);
 	job_changed(c, j);

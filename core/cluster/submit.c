@@ -29,7 +29,16 @@ static void fill_defaults(const struct conf *conf, const struct partition *p,
 
 	if (!spec->time_limit)
 		spec->time_limit = p->default_time ?: p->max_time;
-	if (!spec->mem_per_node && !spec->mem_per_cpu) {
+	if (spec_asks_for_gpus(spec)) {
+		if (!spec->cpus_per_gpu && !spec->cpus_per_task)
+			spec->cpus_per_gpu =
+				p->def_cpus_per_gpu ?: conf->def_cpus_per_gpu;
+		if (!spec->mem_per_node && !spec->mem_per_cpu &&
+		    !spec->mem_per_gpu)
+			spec->mem_per_gpu =
+				p->def_mem_per_gpu ?: conf->def_mem_per_gpu;
+	}
+	if (!spec->mem_per_node && !spec->mem_per_cpu && !spec->mem_per_gpu) {
 		spec->mem_per_cpu = mem->def_per_cpu;
 		spec->mem_per_node = mem->def_per_cpu ? 0 : mem->def_per_node;
 	}
@@ -55,7 +64,7 @@ static int check_fit(struct cluster *c, const struct partition *p,
 
 	need.wanted_nodes = need.min_nodes;
 	if (rc == 0 &&
-	    !place(&need, c->site, &p->members, room_ever, NULL, where))
+	    !place(&need, c->site, p, &p->members, room_ever, NULL, where))
 		rc = place_explain(&need, c->site, &p->members, err);
 	if (rc == 0) {
 		wire_clear(tres_schema, asked);
@@ -64,6 +73,8 @@ static int check_fit(struct cluster *c, const struct partition *p,
 				      ? where->n
 				      : MAX(spec_min_tasks(spec), where->n) *
 						need.cpus_per_task;
+		placement_sum_gres(where, &need, c->site, asked);
+		tres_add_tracked(asked, c->site, spec, &(struct vec){ 0 });
 		asked->billing = asked->cpus;
 		for (uint32_t i = 0; i < where->n; i++)
 			asked->mem += where->picks[i].mem;
@@ -106,7 +117,7 @@ int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	struct vec partitions = { 0 };
 	struct strs usable = { 0 };
 
-	if (spec_check(spec, err) == 0 &&
+	if (spec_check(spec, err) == 0 && spec_complete_gres(spec, err) == 0 &&
 	    find_partitions(c->site, spec, &partitions, err) == 0 &&
 	    partitions.n) {
 		fill_defaults(conf, partitions.v[0], spec);

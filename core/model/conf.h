@@ -23,6 +23,10 @@ struct conf {
 	uint32_t decay_half_life, calc_period; /* minutes */
 	uint8_t reset_period;
 	struct mem_rules mem;
+	char *tracked_tres;
+	char *gres_types, *licenses, *topology_plugin;
+	uint32_t def_cpus_per_gpu, reservation_overrun;
+	uint64_t def_mem_per_gpu;
 	uint32_t first_job_id, max_job_id;
 	uint32_t max_job_count, max_array_size;
 	uint32_t min_job_age;

@@ -74,6 +74,11 @@ enum job_state {
 	F(NODE_DOWN, "NodeDown") \
 	F(OUT_OF_MEMORY, "OutOfMemory") \
 	F(DEADLINE, "DeadLine") \
+	F(LICENSES, "Licenses") \
+	F(RESERVATION, "Reservation") \
+	F(RESERVATION_DELETED, "ReservationDeleted") \
+	F(NODES_RESERVED, "ReqNodeNotAvail, May be reserved for other job") \
+	F(NODES_MAINT, "ReqNodeNotAvail, Reserved for maintenance") \
 	F(ACCOUNT_NOT_ALLOWED, "AccountNotAllowed") \
 	F(QOS_NOT_ALLOWED, "QOSNotAllowed") \
 	F(INVALID_QOS, "InvalidQOS") \
@@ -248,6 +253,7 @@ struct job {
 	struct booking booking;
 	struct shape *shape; /* while it is queued */
 	uint32_t shape_place;
+	bool switches_waived; /* it has waited long enough for --switches */
 	struct link dirty, namesakes;
 	struct timer timer;
 	struct vec steps; /* those that run */

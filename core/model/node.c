@@ -1,5 +1,7 @@
 #include "core/model/node.h"
 
+#include "core/model/pools.h"
+
 SCHEMA(hardware, HARDWARE)
 SCHEMA(node_status, NODE_STATUS)
 SCHEMA(node, NODE)
@@ -96,11 +98,20 @@ bool node_is_usable(const struct node *node)
 	       !(node->status.flags & (NODE_DOWN | NODE_DRAIN | NODE_FUTURE));
 }
 
+uint32_t node_cpus_per_core(const struct node *node)
+{
+	return MAX(node->hw.cpus / (node->hw.sockets * node->hw.cores), 1);
+}
+
 void node_free(struct node *node)
 {
 	if (!node)
 		return;
+	pools_free(node);
+	wire_free_all(device_schema, &node->devices);
 	bitmap_free(&node->busy_cpus);
+	u32s_free(&node->cpu_jobs);
+	vec_free(&node->shares);
 	vec_free(&node->jobs);
 	wire_free(node_schema, node);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/job.h"
+#include "core/model/room.h"
 #include "core/text/value.h"
 
 enum { NODE_NAME_MAX = 63 };
@@ -56,13 +57,22 @@ RECORD(node_status, NODE_STATUS)
 	F(13, U32, completing) /* how many of its jobs are */ \
 	F(14, STR, \
 	  available_features) /* if `features` are just the active ones */ \
-	F(15, STR, extra)
+	F(15, STR, extra) \
+	F(30, LIST(amount), gres_used) /* one for each pool */ \
+	F(31, STR, reservation) /* one that is in force */ \
+	F(32, BOOL, maintenance)
 
 struct node {
 	MEMBERS(NODE)
 	/* In the controller: */
 	uint32_t index; /* in its site, and in every bitmap of nodes */
+	uint32_t leaf; /* one more than its switch's index; zero for none */
+	struct vec devices, pools; /* see pools.h */
+	struct room used;
 	struct bitmap busy_cpus;
+	struct u32s cpu_jobs; /* how many jobs each CPU has */
+	uint32_t private_jobs; /* those that keep other users off it */
+	struct vec shares; /* of its jobs */
 	struct vec jobs;
 	peer_id peer;
 	struct timer timer, resume_timer;
@@ -77,5 +87,6 @@ extern const struct setting node_settings[];
 int hardware_complete(struct hardware *hw, struct err *err);
 /* Whether new jobs may start on it now. */
 bool node_is_usable(const struct node *node);
+uint32_t node_cpus_per_core(const struct node *node);
 void node_free(struct node *node);
 int node_name_check(const char *name, struct err *err);

@@ -1,13 +1,50 @@
 #include "core/model/partition.h"
 
+#include "core/text/quantity.h"
+
 #include "core/model/account.h"
 
 SCHEMA(mem_rules, MEM_RULES)
+SCHEMA(sharing, SHARING)
 SCHEMA(partition, PARTITION)
 
 static const char *const state_names[] = { "UP", "DOWN", "DRAIN", "INACTIVE",
 					   NULL };
 const struct type type_partition_state = CHOICE(state_names);
+
+static const char *const sharing_names[] = { "NO", "EXCLUSIVE", "YES", "FORCE",
+					     NULL };
+
+static int sharing_parse(const struct type *type, void *member,
+			 const char *text, struct err *err)
+{
+	struct sharing sharing = { .jobs = 4 };
+	const char *colon = strchr(text, ':');
+	char *mode = xstrndup(text, strcspn(text, ":"));
+	int rc = choice_parse(type, &sharing.mode, mode, err);
+
+	free(mode);
+	if (rc < 0 || (colon && parse_u32(colon + 1, &sharing.jobs, err) < 0))
+		return -1;
+	if (!sharing.jobs || sharing.jobs > INT16_MAX)
+		return err_set(err, "a CPU can have from 1 to %d jobs",
+			       INT16_MAX);
+	*(struct sharing *)member = sharing;
+	return 0;
+}
+
+static void sharing_print(const struct type *type, const void *member,
+			  struct buf *out)
+{
+	const struct sharing *sharing = member;
+
+	choice_print(type, &sharing->mode, out);
+	if (sharing->mode >= SHARING_YES)
+		buf_printf(out, ":%u", sharing->jobs);
+}
+
+const struct type type_sharing = { sharing_parse, sharing_print,
+				   .names = sharing_names };
 
 #define AT(member) offsetof(struct partition, member)
 
@@ -35,26 +72,26 @@ const struct setting partition_settings[] = {
 	{ "AllocNodes" },
 	{ "Alternate" },
 	{ "CpuBind" },
-	{ "DefCpuPerGPU" },
-	{ "DefMemPerGPU" },
+	{ "DefCpuPerGPU", &type_number, AT(def_cpus_per_gpu) },
+	{ "DefMemPerGPU", &type_megabytes, AT(def_mem_per_gpu) },
 	{ "DisableRootJobs" },
 	{ "ExclusiveTopo" },
-	{ "ExclusiveUser" },
+	{ "ExclusiveUser", &type_bool, AT(exclusive_user) },
 	{ "GraceTime" },
-	{ "LLN" },
-	{ "MaxCPUsPerNode" },
+	{ "LLN", &type_bool, AT(least_loaded) },
+	{ "MaxCPUsPerNode", &type_limit, AT(max_cpus_per_node) },
 	{ "MaxCPUsPerSocket" },
 	{ "MaxMemPerCPU", &type_megabytes, AT(mem.max_per_cpu) },
 	{ "MaxMemPerNode", &type_megabytes, AT(mem.max_per_node) },
-	{ "OverSubscribe" },
+	{ "OverSubscribe", &type_sharing, AT(sharing) },
 	{ "OverTimeLimit", &type_limit, AT(over_time_limit) },
 	{ "PowerDownOnIdle" },
 	{ "PreemptMode" },
 	{ "Priority" },
-	{ "ReqResv" },
+	{ "ReqResv", &type_bool, AT(needs_reservation) },
 	{ "ResumeTimeout" },
 	{ "SelectTypeParameters" },
-	{ "Shared" },
+	{ "Shared", &type_sharing, AT(sharing) },
 	{ "SuspendTime" },
 	{ "SuspendTimeout" },
 	{ "Topology" },

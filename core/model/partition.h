@@ -19,6 +19,14 @@ enum partition_state {
 	F(4, U64, max_per_node)
 RECORD(mem_rules, MEM_RULES)
 
+enum sharing_mode { SHARING_NO, SHARING_EXCLUSIVE, SHARING_YES, SHARING_FORCE };
+
+/* OverSubscribe */
+#define SHARING(F) \
+	F(1, U8, mode) \
+	F(2, U32, jobs) /* on a CPU */
+RECORD(sharing, SHARING)
+
 #define PARTITION(F) \
 	F(1, STR, name) \
 	F(2, STR, nodes) /* as written: hosts, node sets or ALL */ \
@@ -42,6 +50,13 @@ RECORD(mem_rules, MEM_RULES)
 	F(93, STR, deny_qos) \
 	F(94, STR, qos) \
 	F(95, STR, billing_weights) \
+	F(100, EMBED(sharing), sharing) \
+	F(101, BOOL, exclusive_user) \
+	F(102, BOOL, least_loaded) \
+	F(103, BOOL, needs_reservation) \
+	F(104, U32, max_cpus_per_node) \
+	F(105, U32, def_cpus_per_gpu) \
+	F(106, U64, def_mem_per_gpu) \
 	F(16, U32, total_nodes) \
 	F(17, U32, total_cpus) \
 	F(18, U64, total_mem)
@@ -55,7 +70,7 @@ DECLARE(partition)
 
 /* The keys of a PartitionName line. */
 extern const struct setting partition_settings[];
-extern const struct type type_partition_state;
+extern const struct type type_partition_state, type_sharing;
 
 int partition_name_check(const char *name, struct err *err);
 void partition_free(struct partition *partition);

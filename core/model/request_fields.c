@@ -110,6 +110,8 @@ GETTER(oversubscribe)
 					     [EXCLUSIVE_NODE] = "NO",
 					     [EXCLUSIVE_USER] = "USER" };
 
+	if (j->spec->oversubscribe && !j->spec->exclusive)
+		return V_TEXT("YES");
 	return V_TEXT(j->spec->exclusive < LEN(names)
 			      ? names[j->spec->exclusive]
 			      : "NO");

@@ -1,5 +1,8 @@
 #include "core/model/site.h"
 
+#include "core/model/license.h"
+#include "core/model/pools.h"
+#include "core/model/topology.h"
 #include "core/text/hostlist.h"
 
 SCHEMA(node_set, NODE_SET)
@@ -21,6 +24,12 @@ static void free_weights(struct site *site)
 	vec_free(&site->weights);
 }
 
+static void free_bitmap(void *bitmap)
+{
+	bitmap_free(bitmap);
+	free(bitmap);
+}
+
 void site_free(struct site *site)
 {
 	if (!site)
@@ -34,6 +43,10 @@ void site_free(struct site *site)
 	map_free(&site->node_names, NULL);
 	wire_free_all(node_set_schema, &site->node_sets);
 	free_weights(site);
+	map_free(&site->features, free_bitmap);
+	map_free(&site->gres_nodes, free_bitmap);
+	wire_free_all(license_schema, &site->licenses);
+	topology_free(site);
 	strs_free(&site->warnings);
 	conf_free(&site->conf);
 	free(site);
@@ -173,9 +186,43 @@ static void group_by_weight(struct site *site)
 	vec_free(&sorted);
 }
 
+static void index_under(struct map *index, const char *name,
+			const struct node *node)
+{
+	struct bitmap *nodes = map_get(index, STR_KEY(name));
+
+	if (!nodes) {
+		nodes = NEW(struct bitmap);
+		map_put(index, STR_KEY(name), nodes);
+	}
+	bit_set(nodes, node->index);
+}
+
+static int resolve_resources(struct site *site, struct err *err)
+{
+	int rc = 0;
+
+	map_free(&site->features, free_bitmap);
+	map_free(&site->gres_nodes, free_bitmap);
+	EACH (struct node, node, &site->nodes) {
+		struct strs features = { 0 };
+
+		strs_split(&features, node->features, ",");
+		EACH (const char, feature, &features)
+			index_under(&site->features, feature, node);
+		strs_free(&features);
+		rc |= pools_build(node, err);
+		EACH (const struct pool, pool, &node->pools)
+			index_under(&site->gres_nodes, pool->gres.name, node);
+	}
+	return rc;
+}
+
 int site_resolve(struct site *site, struct err *err)
 {
 	group_by_weight(site);
+	if (resolve_resources(site, err) < 0 || topology_resolve(site, err) < 0)
+		return -1;
 	EACH (struct partition, partition, &site->partitions)
 		if (resolve_partition(site, partition, err) < 0)
 			return -1;

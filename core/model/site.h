@@ -25,6 +25,9 @@ struct site {
 	struct vec partitions;
 	struct vec
 		weights; /* a bitmap of nodes for each weight, lightest first */
+	struct map features,
+		gres_nodes; /* name -> bitmap of the nodes that have it */
+	struct vec licenses, switches;
 	struct strs warnings; /* each with its file and line */
 };
 

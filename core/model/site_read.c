@@ -1,4 +1,5 @@
 /* Reading slurm.conf into a site. */
+#include "core/model/license.h"
 #include "core/model/site.h"
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
@@ -294,7 +295,7 @@ struct site *site_read(const char *path, conf_read_fn *read, struct err *err)
 	node_free(r.node);
 	partition_free(r.partition);
 	if (rc == 0 && check_job_ids(&r.site->conf, path, err) == 0 &&
-	    site_resolve(r.site, err) == 0)
+	    licenses_build(r.site, err) == 0 && site_resolve(r.site, err) == 0)
 		return r.site;
 	site_free(r.site);
 	return NULL;

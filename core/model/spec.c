@@ -7,6 +7,7 @@
 
 SCHEMA(node_count, NODE_COUNT)
 SCHEMA(node_parts, NODE_PARTS)
+SCHEMA(switch_limit, SWITCH_LIMIT)
 SCHEMA(warning, WARNING)
 SCHEMA(spec, SPEC)
 SCHEMA(program, PROGRAM)

@@ -51,6 +51,12 @@ RECORD(node_count, NODE_COUNT)
 	F(3, U32, threads) /* in each core */
 RECORD(node_parts, NODE_PARTS)
 
+/* --switches */
+#define SWITCH_LIMIT(F) \
+	F(1, U32, count) \
+	F(2, U32, seconds) /* how long to wait for so few */
+RECORD(switch_limit, SWITCH_LIMIT)
+
 /* --signal */
 #define WARNING(F) \
 	F(1, U32, signal) \
@@ -110,6 +116,15 @@ RECORD(warning, WARNING)
 	F(49, STR, mail_user) \
 	F(50, EMBED(warning), warning) \
 	F(110, STR, distribution) \
+	F(100, STR, tres_per_socket) \
+	F(101, U64, mem_per_gpu) \
+	F(102, U32, cpus_per_gpu) \
+	F(103, U32, ntasks_per_gpu) \
+	F(104, STR, gpu_bind) \
+	F(105, EMBED(switch_limit), switches) \
+	F(106, U8, gres_flags) \
+	F(107, BOOL, gpus_per_node_given) /* and not only --gres */ \
+	F(108, BOOL, oversubscribe) \
 	F(70, BOOL, contiguous) \
 	F(71, BOOL, use_min_nodes) \
 	F(72, BOOL, spread_job) \

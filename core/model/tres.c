@@ -1,5 +1,6 @@
 #include "core/model/tres.h"
 
+#include "core/model/gres.h"
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
@@ -27,6 +28,7 @@ char *shares_sum(const struct vec *shares, struct tres *sum)
 		sum->cpus += bitmap_count(&share->cpus);
 		sum->mem += share->mem;
 		sum->nodes++;
+		tres_add_gres(sum, share);
 		strs_add(&names, share->name);
 	}
 	folded = hostlist_fold(&names);

@@ -25,6 +25,8 @@ RECORD(tres, TRES)
 	F(2, BITS, cpus) /* numbered by socket, then core, then thread */ \
 	F(3, U64, mem) \
 	F(4, LIST(amount), gres) \
+	F(20, BOOL, oversubscribed) /* other jobs may have its CPUs too */ \
+	F(21, BOOL, user_only) /* no other user may have the node */ \
 	F(5, U32, ntasks) \
 	F(6, U32S, ranks) /* from here on, of a step only */ \
 	F(7, U64, boot) /* the node's boot that the launch went to */ \
@@ -33,6 +35,7 @@ RECORD(tres, TRES)
 struct share {
 	MEMBERS(SHARE)
 	struct node *node; /* in the controller; NULL if it has been removed */
+	bool lent; /* its CPUs are not booked */
 };
 DECLARE(share)
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/model/gres.h"
 #include "core/text/quantity.h"
 #include "core/text/ranges.h"
 
@@ -94,6 +95,7 @@ static void request_vars(struct strs *vars, const struct spec *spec)
 	number_if_given(vars, "MEM_PER_NODE", spec->mem_per_node);
 	number_if_given(vars, "MEM_PER_CPU", spec->mem_per_cpu);
 	number_if_given(vars, "OVERCOMMIT", spec->overcommit);
+	gres_request_vars(vars, spec);
 	number_if_given(vars, "NTASKS_PER_CORE", spec->ntasks_per_core);
 	number_if_given(vars, "NTASKS_PER_SOCKET", spec->ntasks_per_socket);
 	number_if_given(vars, "THREADS_PER_CORE", spec->parts.threads);
@@ -112,6 +114,8 @@ void job_vars(struct strs *vars, const struct job *j, const char *cluster)
 	number(vars, "JOB_GID", j->gid);
 	text(vars, "JOB_ACCOUNT", spec->account);
 	text(vars, "JOB_QOS", spec->qos);
+	text(vars, "JOB_RESERVATION", spec->reservation);
+	text(vars, "JOB_LICENSES", spec->licenses);
 	text(vars, "JOB_PARTITION", job_partition(j));
 	text(vars, "JOB_DEPENDENCY", spec->dependency);
 	text(vars, "JOB_RESERVATION", spec->reservation);

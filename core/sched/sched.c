@@ -1,5 +1,6 @@
 #include "core/sched/sched.h"
 
+#include "core/sched/reserve.h"
 #include "core/text/quantity.h"
 
 static bool job_before(const void *pa, const void *pb)
@@ -23,20 +24,9 @@ static void shape_key(struct buf *key, const struct job *j)
 		.account = spec->account,
 		.qos = spec->qos,
 		.time_limit = spec->time_limit,
-		.exclusive = spec->exclusive,
-		.overcommit = spec->overcommit,
-		.nodes = spec->nodes,
-		.ntasks = spec->ntasks,
-		.ntasks_per_node = spec->ntasks_per_node,
-		.cpus_per_task = spec->cpus_per_task,
-		.min_cpus = spec->min_cpus,
-		.mem_per_node = spec->mem_per_node,
-		.mem_per_cpu = spec->mem_per_cpu,
-		.nodelist = spec->nodelist,
-		.exclude = spec->exclude,
 	};
 
-	buf_add(key, &j->uid, sizeof j->uid);
+	need_key(key, j);
 	wire_put(key, spec_schema, &relevant);
 }
 
@@ -59,7 +49,7 @@ static struct shape *shape_new(struct sched *s, const struct job *j,
 		.reason = R_PRIORITY,
 	};
 	/* If the configuration has changed under it, it has nowhere to run. */
-	if (need_init(&shape->need, j->spec, s->site, &err) == 0)
+	if (need_of_job(&shape->need, j, s->site, &err) == 0)
 		EACH (struct partition, p, &s->site->partitions)
 			if (list_has(j->spec->partition, p->name))
 				vec_add(&shape->partitions, p);
@@ -127,48 +117,6 @@ enum reason sched_reason(const struct job *j)
 		       : shape->reason;
 }
 
-void sched_node_changed(struct sched *s, const struct node *node)
-{
-	bool usable = node_is_usable(node);
-
-	(usable ? bit_set : bit_clear)(&s->usable, node->index);
-	(usable && node->alloc_cpus < node->hw.cpus ? bit_set : bit_clear)(
-		&s->open, node->index);
-	s->stale = true;
-}
-
-void sched_take(struct sched *s, struct job *j)
-{
-	EACH (const struct share, share, &j->shares) {
-		struct node *node = share->node;
-
-		if (!node)
-			continue;
-		if (!j->lending)
-			bitmap_or(&node->busy_cpus, &share->cpus);
-		node->alloc_cpus = bitmap_count(&node->busy_cpus);
-		node->alloc_mem += share->mem;
-		vec_add(&node->jobs, j);
-		sched_node_changed(s, node);
-	}
-}
-
-void sched_give_back(struct sched *s, struct job *j)
-{
-	EACH (const struct share, share, &j->shares) {
-		struct node *node = share->node;
-
-		if (!node)
-			continue;
-		if (!j->lending)
-			bitmap_minus(&node->busy_cpus, &share->cpus);
-		node->alloc_cpus = bitmap_count(&node->busy_cpus);
-		node->alloc_mem -= share->mem;
-		vec_remove(&node->jobs, j);
-		sched_node_changed(s, node);
-	}
-}
-
 enum reason partition_bars(const struct partition *p, const struct need *need,
 			   uint32_t time_limit)
 {
@@ -210,10 +158,10 @@ static enum reason wait_in(struct pass *pass, const struct shape *shape,
 
 	bitmap_assign(&pass->candidates, &p->members);
 	bitmap_and(&pass->candidates, &s->usable);
-	if (!place(need, s->site, &pass->candidates, room_ever, NULL,
+	if (!place(need, s->site, p, &pass->candidates, room_ever, NULL,
 		   &s->placement))
 		return R_NODES_UNAVAILABLE;
-	bitmap_minus(&pass->candidates, &need->excluded);
+	need_narrow(need, &pass->candidates);
 	if (bitmap_count(&need->required) >= need->max_nodes)
 		bitmap_and(&pass->candidates, &need->required);
 	reason = bitmap_within(&pass->candidates, &pass->promised)
@@ -227,13 +175,17 @@ static bool start_first(struct pass *pass, struct shape *shape)
 {
 	struct sched *s = pass->s;
 
+	if (!licenses_allow(s, &shape->need, 0, 0, NULL)) {
+		shape->reason = R_LICENSES;
+		return false;
+	}
 	EACH (const struct partition, p, &shape->partitions) {
 		if (partition_bars(p, &shape->need, shape->time_limit))
 			continue;
 		bitmap_assign(&pass->candidates, &p->members);
 		bitmap_and(&pass->candidates, &s->open);
 		bitmap_minus(&pass->candidates, &pass->promised);
-		if (place(&shape->need, s->site, &pass->candidates, room_now,
+		if (place(&shape->need, s->site, p, &pass->candidates, room_now,
 			  NULL, &s->placement)) {
 			s->start(s->arg, heap_top(&shape->jobs), p,
 				 &s->placement);

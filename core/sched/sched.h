@@ -35,6 +35,7 @@ struct sched {
 
 	struct map shape_keys;
 	struct list shapes;
+	struct vec reservations;
 	struct bitmap usable; /* nodes that take jobs */
 	struct bitmap open; /* those of them with a free CPU */
 	bool stale; /* something has changed since the last pass */

@@ -1,0 +1,41 @@
+/* core/model/room.h - amounts of one node's resources: what it has, has free,
+ * or gives to a job. Rooms add up, so one can be worked out for any time.
+ */
+#pragma once
+
+#include "core/model/gres.h"
+
+struct room {
+	int32_t cpus; /* below zero if they are oversubscribed */
+	int32_t open_cpus; /* those that no job holds for itself alone */
+	int64_t mem;
+	int64_t gres[GRES_KINDS_MAX]; /* by the node's pools */
+};
+
+static inline void room_add(struct room *room, const struct room *part,
+			    int sign)
+{
+	room->cpus += sign * part->cpus;
+	room->open_cpus += sign * part->open_cpus;
+	room->mem += sign * part->mem;
+	for (size_t i = 0; i < LEN(room->gres); i++)
+		room->gres[i] += sign * part->gres[i];
+}
+
+static inline void room_min(struct room *room, const struct room *other)
+{
+	room->cpus = MIN(room->cpus, other->cpus);
+	room->open_cpus = MIN(room->open_cpus, other->open_cpus);
+	room->mem = MIN(room->mem, other->mem);
+	for (size_t i = 0; i < LEN(room->gres); i++)
+		room->gres[i] = MIN(room->gres[i], other->gres[i]);
+}
+
+struct node;
+typedef struct room room_fn(const struct node *node, void *arg);
+room_fn room_now, room_ever;
+
+/* What a job's share takes of its node. */
+struct room share_room(const struct share *share);
+/* Books a job's share on its node with +1, and takes it off with -1. */
+void share_book(struct share *share, int sign);
