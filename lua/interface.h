@@ -42,7 +42,8 @@ void push_proxy(lua_State *lua, const luaL_Reg *methods);
 void open_slurm(lua_State *lua);
 void forget_cluster(lua_State *lua); /* what the last call looked up */
 void push_partitions(lua_State *lua, const struct vec *partitions);
-void push_job_record(lua_State *lua, uint32_t id);
+/* A table of the jobs that the filter chooses, by their ids as text. */
+void push_jobs(lua_State *lua, const struct filter *filter);
 
 /* job_desc.c */
 void push_job_desc(lua_State *lua);

@@ -438,8 +438,7 @@ static int desc_get(lua_State *lua)
 		lua_pushinteger(lua, c->uid);
 	else if (str_eq(key, "group_id"))
 		lua_pushinteger(lua, c->gid);
-	else if (str_eq(key, "job_id"))
-		lua_pushinteger(lua, c->job ?: NO_VAL);
+
 	else if (str_eq(key, "user_name"))
 		lua_pushstring(lua, c->user);
 	else if (str_eq(key, "default_account"))

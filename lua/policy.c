@@ -132,22 +132,39 @@ void policy_free(struct policy *p)
 	free(p);
 }
 
-static int call_script(lua_State *lua)
+static int call_submit(lua_State *lua)
 {
 	const struct policy_case *c = policy_of(lua)->current;
 
 	forget_cluster(lua);
-	if (lua_getglobal(lua, c->job ? "slurm_job_modify"
-				      : "slurm_job_submit") == LUA_TNIL &&
-	    c->job)
-		return 1;
+	lua_getglobal(lua, "slurm_job_submit");
 	push_job_desc(lua);
-	if (c->job)
-		push_job_record(lua, c->job);
 	push_partitions(lua, &c->partitions);
 	lua_pushinteger(lua, c->uid);
-	lua_call(lua, c->job ? 4 : 3, 1);
+	lua_call(lua, 3, 1);
 	return 1;
+}
+
+/* One job's refusal refuses the change for all. */
+static int call_modify(lua_State *lua)
+{
+	const struct policy_case *c = policy_of(lua)->current;
+
+	forget_cluster(lua);
+	if (lua_getglobal(lua, "slurm_job_modify") == LUA_TNIL)
+		return 0;
+	push_jobs(lua, c->jobs);
+	for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 2)) {
+		lua_pushvalue(lua, -4);
+		push_job_desc(lua);
+		lua_pushvalue(lua, -3);
+		push_partitions(lua, &c->partitions);
+		lua_pushinteger(lua, c->uid);
+		lua_call(lua, 4, 1);
+		if (lua_tonumber(lua, -1) != 0)
+			return 1;
+	}
+	return 0;
 }
 
 bool policy_judge(struct policy *p, struct policy_case *c)
@@ -157,7 +174,7 @@ bool policy_judge(struct policy *p, struct policy_case *c)
 
 	p->current = c;
 	p->log = &c->log;
-	if (protect(p, call_script, NULL, &err) == 0) {
+	if (protect(p, c->jobs ? call_modify : call_submit, NULL, &err) == 0) {
 		lua_Number code = lua_tonumber(p->lua, -1);
 
 		c->code = code >= INT32_MIN && code <= INT32_MAX ? (int32_t)code

@@ -23,7 +23,7 @@ struct policy *policy_load(const char *path, const struct buf *text,
 			   struct err *err);
 void policy_free(struct policy *p); /* accepts NULL */
 
-/* Calls slurm_job_submit(), or slurm_job_modify() if the case names a job. They
+/* Calls slurm_job_submit(), or slurm_job_modify() if the case names jobs. They
  * may change its submission. Sets its verdict, notes and log. False if the
  * script ran out of time or memory, and should be loaded afresh. */
 bool policy_judge(struct policy *p, struct policy_case *c);

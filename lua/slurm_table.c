@@ -216,9 +216,10 @@ static void *ask(lua_State *lua, enum msg_type type, const void *request)
 	return reply;
 }
 
-/* Pushes a table of the jobs that the query finds, by their ids as text. */
-static void push_jobs(lua_State *lua, struct job_query query)
+void push_jobs(lua_State *lua, const struct filter *filter)
 {
+	struct job_query query = { .filter = *filter };
+
 	lua_newtable(lua);
 	do {
 		struct job_page *page = ask(lua, MSG_LIST_JOBS, &query);
@@ -238,19 +239,6 @@ static void push_jobs(lua_State *lua, struct job_query query)
 	} while (query.from);
 }
 
-void push_job_record(lua_State *lua, uint32_t id)
-{
-	push_jobs(lua, (struct job_query){
-			       .filter.refs = { (void *[]){ &(struct job_ref){
-							.id = id } },
-						1 } });
-	lua_pushnil(lua);
-	if (!lua_next(lua, -2))
-		luaL_error(lua, "%s", err_text(E_INVALID_JOB_ID));
-	lua_replace(lua, -3);
-	lua_pop(lua, 1);
-}
-
 /* These cost a request each, so they are fetched once a call, if at all. */
 static int slurm_get(lua_State *lua)
 {
@@ -264,7 +252,7 @@ static int slurm_get(lua_State *lua)
 	if (!str_eq(key, "jobs"))
 		return 0;
 	if (lua_getfield(lua, LUA_REGISTRYINDEX, key) == LUA_TNIL) {
-		push_jobs(lua, (struct job_query){ 0 });
+		push_jobs(lua, &(struct filter){ 0 });
 		lua_pushvalue(lua, -1);
 		lua_setfield(lua, LUA_REGISTRYINDEX, key);
 	}

@@ -365,7 +365,7 @@ RECORD(run_result, RUN_RESULT)
 	F(7, I32, code) /* the verdict: zero accepts */ \
 	F(8, STRS, notes) /* for the user */ \
 	F(9, STRS, log) \
-	F(10, U32, job) /* if the spec holds changes to this one */ \
+	F(10, REC(filter), jobs) /* if the spec holds changes to these */ \
 	F(11, STR, default_account) \
 	F(12, STR, default_qos)
 RECORD(policy_case, POLICY_CASE)

@@ -70,10 +70,17 @@ static void question_free(struct question *q)
 /* Puts what the script made of the request in its place. */
 static void amend(struct question *q, struct policy_case *verdict)
 {
-	void *original = q->body;
+	struct job_update *update = q->type == MSG_UPDATE_JOBS ? q->body : NULL;
 
-	q->body = verdict->submission;
-	verdict->submission = original;
+	if (update) {
+		wire_free(spec_schema, update->spec);
+		update->spec = verdict->submission->spec;
+		verdict->submission->spec = NULL;
+	} else {
+		wire_free(submission_schema, q->body);
+		q->body = verdict->submission;
+		verdict->submission = NULL;
+	}
 }
 
 /* Settles the question: by the verdict if there is one, else by `why`. */
@@ -180,6 +187,15 @@ static void put(struct judge *judge, struct question *q,
 	struct policy_case it = { q->body, who->uid, who->gid, who->user,
 				  c->site->conf.cluster_name };
 
+	struct submission changes = { .spec = &(struct spec){ 0 } };
+
+	if (q->type == MSG_UPDATE_JOBS) {
+		struct job_update *update = q->body;
+
+		changes.spec = update->spec ?: changes.spec;
+		it.submission = &changes;
+		it.jobs = &update->filter;
+	}
 	EACH (struct partition, p, &c->site->partitions)
 		if (partition_admits(p, who->uid, &who->groups))
 			vec_add(&it.partitions, p);

@@ -18,6 +18,16 @@ static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 	return 0;
 }
 
+static int on_update_jobs(struct controller *ctl, struct call *call,
+			  struct err *err UNUSED)
+{
+	if (policy_is_on(ctl))
+		policy_consult(ctl, call);
+	else
+		cluster_call(ctl->cluster, call);
+	return 0;
+}
+
 struct asker {
 	struct controller *ctl;
 	peer_id peer;
@@ -81,6 +91,7 @@ static void serve(struct controller *ctl, struct call *call)
 			   struct err *err);
 	} handlers[] = {
 		{ MSG_SUBMIT, on_submit },
+		{ MSG_UPDATE_JOBS, on_update_jobs },
 		{ MSG_HISTORY, on_history },
 		{ MSG_ENROL, on_enrol },
 		{ MSG_RECONFIGURE, on_reconfigure },
