@@ -14,6 +14,15 @@ enum applet_kind {
 	F("up", up, OWN, "create the cluster, or start what is not running") \
 	F("down", down, OWN, "stop it, and keep its data") \
 	F("status", status, OWN, "show its daemons and its queue") \
+	F("restart", restart, OWN, \
+	  "run its daemons from this executable; jobs go on") \
+	F("join", join, OWN, \
+	  "make this host a node or a login host of a cluster") \
+	F("token", token, OWN, "make a token with which hosts can join") \
+	F("remove", remove, OWN, "remove hosts, and revoke their keys") \
+	F("install", install, OWN, \
+	  "install the commands, and start with the system") \
+	F("doctor", doctor, OWN, "check what usually goes wrong") \
 	F("config", config, OWN, "check a slurm.conf") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \

@@ -30,7 +30,7 @@ static char *run_from(void)
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 	const char *self = (const char *)getauxval(AT_EXECFN);
 	char *bin = path_dir(self ?: "");
-	char *mark = xasprintf("%s/../" HOME_PIDFILE, bin),
+	char *mark = xasprintf("%s/../" HOME_ADDRESS, bin),
 	     *up = xasprintf("%s/..", bin);
 	char *home = access(mark, F_OK) == 0 ? realpath(up, NULL) : NULL;
 
@@ -66,6 +66,25 @@ char *home_find(const char *given, bool creating)
 char *home_node(const char *home, const char *node)
 {
 	return xasprintf("%s/" HOME_NODES "/%s", home, node);
+}
+
+char *home_read_line(const char *home, const char *name)
+{
+	char *path = path_in(home, name), *line = file_read_line(path);
+
+	free(path);
+	return line;
+}
+
+int home_write_line(const char *home, const char *name, const char *line,
+		    struct err *err)
+{
+	char *path = path_in(home, name), *text = xasprintf("%s\n", line);
+	int rc = file_replace(path, text, strlen(text), 0644, err);
+
+	free(path);
+	free(text);
+	return rc;
 }
 
 char *home_conf(const char *home, struct err *err)

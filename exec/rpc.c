@@ -9,7 +9,13 @@
 #include "net/socket.h"
 
 /* A request that cannot have changed anything is given up sooner. */
-enum { HARMLESS_SECONDS = 10, PAUSE_LEAST_MS = 5, PAUSE_MOST_MS = 250 };
+enum {
+	HARMLESS_SECONDS = 10,
+	HASTY_SECONDS = 5,
+	SILENT_SECONDS = 30,
+	PAUSE_LEAST_MS = 5,
+	PAUSE_MOST_MS = 250
+};
 
 enum progress { ANSWERED, NO_CLUSTER, NOT_SENT, NO_ANSWER };
 
@@ -68,6 +74,15 @@ static void *take_answer(struct rpc *rpc, enum msg_type type,
 	return NULL;
 }
 
+/* A controller that is frozen holds its connections and says nothing. */
+static bool hears(const struct rpc *rpc)
+{
+	int seconds = rpc->hasty ? HASTY_SECONDS : SILENT_SECONDS;
+
+	return rpc->patient || poll(&(struct pollfd){ rpc->fd, POLLIN, 0 }, 1,
+				    seconds * 1000) != 0;
+}
+
 static enum progress attempt(struct rpc *rpc, const struct buf *framed,
 			     struct frame *answer, struct err *err)
 {
@@ -75,7 +90,7 @@ static enum progress attempt(struct rpc *rpc, const struct buf *framed,
 
 	if (progress != NO_ANSWER)
 		return progress;
-	while (frame_read(rpc->fd, &rpc->in, answer) > 0)
+	while (hears(rpc) && frame_read(rpc->fd, &rpc->in, answer) > 0)
 		if (answer->type == MSG_REPLY || answer->type == MSG_ERROR)
 			return ANSWERED;
 	close(rpc_detach(rpc));

@@ -21,13 +21,29 @@ struct conn {
 	struct session *session;
 	struct buf in, out;
 	size_t written; /* of out */
+	struct quota *quota;
+	size_t charged;
 	bool paused, flushing, delivering, freed;
 };
+
+/* False if the user now has too much buffered, and we are a part of that. */
+static bool recharge(struct conn *c)
+{
+	size_t held = c->in.cap + c->out.cap;
+
+	if (!c->quota)
+		return true;
+	c->quota->bytes += held - c->charged;
+	c->charged = held;
+	return c->quota->bytes <= QUOTA_BYTES || held <= 2 * KEEP_BYTES;
+}
 
 static void release(struct conn *c)
 {
 	buf_free(&c->in);
 	buf_free(&c->out);
+	recharge(c);
+	quota_return(c->quota);
 	if (c->session)
 		session_wipe(c->session);
 	free(c->session);
@@ -70,6 +86,8 @@ void conn_flush(struct conn *c)
 		consume(&c->out, c->written);
 		c->written = 0;
 	}
+	if (!recharge(c))
+		shutdown(c->fd, SHUT_RDWR);
 	c->flushing = conn_backlog(c) > 0;
 	if (c->flushing)
 		event_add(c->writable, NULL);
@@ -202,6 +220,9 @@ static void deliver(struct conn *c)
 	consume(&c->in, used);
 	if (n < 0)
 		fail(c, err.msg);
+	else if (!recharge(c))
+		fail(c,
+		     "this user's commands hold too much of the daemon's memory");
 }
 
 static void on_readable(int fd, short what, void *arg)
@@ -210,8 +231,10 @@ static void on_readable(int fd, short what, void *arg)
 	struct conn *c = arg;
 	ssize_t n;
 
-	if (what & EV_TIMEOUT) {
-		fail(c, "the handshake took too long");
+	if (what == EV_TIMEOUT) {
+		fail(c, c->session && session_awaits(c->session)
+				? "the handshake took too long"
+				: "it has gone silent");
 		return;
 	}
 	/* EV_WRITE is how conn_pause() asks for what is already here. */
@@ -260,4 +283,23 @@ void conn_pause(struct conn *c, bool paused)
 	event_add(c->readable, NULL);
 	if (c->in.len)
 		event_active(c->readable, EV_WRITE, 0);
+}
+
+void conn_charge(struct conn *c, struct quota *quota)
+{
+	c->quota = quota;
+}
+
+void conn_expect(struct conn *c, uint32_t seconds)
+{
+	if (seconds)
+		event_add(c->readable, &(struct timeval){ .tv_sec = seconds });
+	else
+		event_remove_timer(c->readable);
+}
+
+void conn_hang_up(struct conn *c)
+{
+	conn_flush(c);
+	shutdown(c->fd, SHUT_RDWR);
 }

@@ -9,6 +9,7 @@
 
 #include "net/frame.h"
 #include "net/keys.h"
+#include "net/quota.h"
 
 struct conn;
 
@@ -25,11 +26,17 @@ struct conn *conn_new(struct event_base *base, int fd,
 		      const struct conn_handlers *handlers, void *arg);
 /* Makes a new connection a session. Send nothing until it is ready. */
 void conn_secure(struct conn *c, const struct keyring *keys, bool dialled);
+/* Takes over one of the user's connections, and counts what is buffered. */
+void conn_charge(struct conn *c, struct quota *quota);
+/* Closes an established connection that stays silent for so long; 0 never. */
+void conn_expect(struct conn *c, uint32_t seconds);
 void conn_send_frame(struct conn *c, const struct frame *f);
 void conn_send(struct conn *c, enum msg_type type, uint32_t channel,
 	       const void *body);
 /* Writes what the socket takes now, without waiting for the loop. */
 void conn_flush(struct conn *c);
+/* The same, and then ends the connection; closed() follows on the loop. */
+void conn_hang_up(struct conn *c);
 size_t conn_backlog(const struct conn *c); /* bytes not yet written */
 /* While paused it delivers no frames. */
 void conn_pause(struct conn *c, bool paused);

@@ -89,8 +89,16 @@ bool certificate_is_valid(const struct certificate *cert,
 					   sizeof digest, cluster_key) == 0;
 }
 
-int keyring_save(const struct keyring *keys, const char *path, struct err *err)
+int keyring_accept(struct keyring *keys, const struct enrolment *answer,
+		   const char *path, struct err *err)
 {
+	if (answer->public_key.len != sizeof keys->cluster_key ||
+	    answer->certificate.len != sizeof keys->certificate)
+		return err_set(err, "the controller sent no certificate");
+	memcpy(keys->cluster_key, answer->public_key.p,
+	       sizeof keys->cluster_key);
+	memcpy(&keys->certificate, answer->certificate.p,
+	       sizeof keys->certificate);
 	return file_replace(path,
 			    (const char *)keys +
 				    offsetof(struct keyring, certificate),

@@ -7,9 +7,7 @@
 
 #include <sodium.h>
 
-#include "core/model/node.h"
-
-enum role { ROLE_CONTROLLER = 1, ROLE_COMPUTE, ROLE_LOGIN };
+#include "core/model/member.h"
 
 struct keypair {
 	uint8_t public_key[crypto_sign_PUBLICKEYBYTES];
@@ -38,7 +36,9 @@ void certificate_issue(struct certificate *out, const struct keypair *cluster,
 bool certificate_is_valid(const struct certificate *cert,
 			  const uint8_t *cluster_key);
 
-/* The public part of a keyring: its certificate and the cluster's key. */
-int keyring_save(const struct keyring *keys, const char *path, struct err *err);
+/* Takes the certificate and the cluster's key from the controller's answer,
+ * and saves them. */
+int keyring_accept(struct keyring *keys, const struct enrolment *answer,
+		   const char *path, struct err *err);
 /* Fails unless the file certifies keys->own. */
 int keyring_load(struct keyring *keys, const char *path, struct err *err);

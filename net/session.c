@@ -85,7 +85,13 @@ static int take_proof(struct session *s, const uint8_t *in, struct err *err)
 			       sizeof proof + SESSION_OVERHEAD, NULL, 0) != 0)
 		return err_set(err, "the handshake was altered or replayed");
 	sodium_memzero(s->receive_key, sizeof s->receive_key);
-	if (!certificate_is_valid(&proof.certificate, s->keys->cluster_key))
+	/* A guest proves only that it holds its key; the listener knows which
+	 * keys are those of tokens. */
+	if (!s->dialled && proof.certificate.role == ROLE_GUEST)
+		memset(proof.certificate.name, 0,
+		       sizeof proof.certificate.name);
+	else if (!certificate_is_valid(&proof.certificate,
+				       s->keys->cluster_key))
 		return err_set(err, "the other end belongs to another cluster");
 	if (crypto_sign_verify_detached(
 		    proof.signature, (const uint8_t *)&transcript,

@@ -1,5 +1,6 @@
 #include "net/socket.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "core/text/quantity.h"
 
 /* A peer that has vanished is noticed within about a minute. */
 enum {
@@ -144,6 +146,7 @@ static int tcp_socket(int family)
 	} options[] = {
 		{ SOL_SOCKET, SO_REUSEADDR, 1 },
 		{ SOL_SOCKET, SO_KEEPALIVE, 1 },
+		{ IPPROTO_IPV6, IPV6_V6ONLY, 0 },
 		{ IPPROTO_TCP, TCP_NODELAY, 1 },
 		{ IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE },
 		{ IPPROTO_TCP, TCP_KEEPINTVL, KEEPALIVE_INTERVAL },
@@ -171,7 +174,7 @@ static struct addrinfo *resolve(const char *host, const char *port,
 	return NULL;
 }
 
-int tcp_listen(const char *host, uint32_t *port, struct err *err)
+static int listen_at(const char *host, uint32_t *port, struct err *err)
 {
 	struct sockaddr_in6 bound = { 0 }; /* the port is where IPv4 has it */
 	socklen_t len = sizeof bound;
@@ -194,23 +197,67 @@ int tcp_listen(const char *host, uint32_t *port, struct err *err)
 	return fd;
 }
 
-int tcp_dial(const char *address, struct err *err)
+int tcp_listen(const char *host, uint32_t *port, struct err *err)
 {
-	const char *colon = strrchr(address, ':');
-	size_t bracket = address[0] == '[';
-	struct addrinfo *found;
-	char *host;
+	struct in_addr ipv4;
+	uint32_t wanted = *port;
 	int fd;
 
-	if (!colon || (size_t)(colon - address) < 2 * bracket)
-		return err_set(err, "\"%s\" is not HOST:PORT", address);
-	host = xstrndup(address + bracket, colon - address - 2 * bracket);
-	found = resolve(host, colon + 1, err);
+	if (strchr(host, ':') || inet_pton(AF_INET, host, &ipv4) == 1 ||
+	    str_eq(host, "localhost"))
+		return listen_at(host, port, err);
+	fd = listen_at("::", port, err);
+	if (fd >= 0)
+		return fd;
+	*port = wanted;
+	return listen_at("0.0.0.0", port, err);
+}
+
+char *address_split(const char *address, uint32_t *port, struct err *err)
+{
+	const char *host = address + (address[0] == '['), *end;
+	uint64_t number = *port;
+
+	if (host > address)
+		end = strchrnul(host, ']');
+	else
+		end = strchr(host, ':') == strrchr(host, ':')
+			      ? strchrnul(host, ':')
+			      : strchr(host, '\0');
+	address = end + (*end == ']');
+	if (end == host || (*address && (*address != ':' ||
+					 parse_number(address + 1, UINT16_MAX,
+						      &number, err) < 0))) {
+		err_set(err,
+			"\"%s\" is not an address, like head, 10.0.0.1:6817 or [fd00::1]:6817",
+			host);
+		return NULL;
+	}
+	*port = number;
+	return xstrndup(host, end - host);
+}
+
+char *address_join(const char *host, uint32_t port)
+{
+	return xasprintf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
+}
+
+int tcp_dial(const char *address, uint32_t attempt, struct err *err)
+{
+	uint32_t port = DEFAULT_PORT;
+	char *host = address_split(address, &port, err), service[16];
+	struct addrinfo *found, *a;
+	int fd;
+
+	snprintf(service, sizeof service, "%u", port);
+	found = host ? resolve(host, service, err) : NULL;
 	free(host);
 	if (!found)
 		return -1;
-	fd = tcp_socket(found->ai_family);
-	if (fd < 0 || (connect(fd, found->ai_addr, found->ai_addrlen) < 0 &&
+	for (a = found, attempt %= 12; attempt; attempt--)
+		a = a->ai_next ?: found;
+	fd = tcp_socket(a->ai_family);
+	if (fd < 0 || (connect(fd, a->ai_addr, a->ai_addrlen) < 0 &&
 		       errno != EINPROGRESS)) {
 		err_set(err, "cannot connect to %s: %m", address);
 		fd = close_and_fail(fd);

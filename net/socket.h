@@ -21,10 +21,18 @@ int unix_send(int fd, const void *data, size_t len, const int *fds,
 ssize_t unix_receive(int fd, void *data, size_t len, int fds[PASSED_FDS_MAX],
 		     int flags);
 
-/* Port zero takes any free one; *port gets the one taken. */
+enum { DEFAULT_PORT = 6817 };
+
+/* Port zero takes any free one; *port gets the one taken. A name stands for all
+ * of this host's addresses, as other hosts may resolve it to any of them. */
 int tcp_listen(const char *host, uint32_t *port, struct err *err);
-/* Starts to connect to "HOST:PORT" or "[ADDRESS]:PORT", and does not wait. */
-int tcp_dial(const char *address, struct err *err);
+/* Splits HOST, HOST:PORT, an IPv6 address or [ADDRESS]:PORT. Returns the host,
+ * and leaves *port alone if none is given. */
+char *address_split(const char *address, uint32_t *port, struct err *err);
+NONNULL char *address_join(const char *host, uint32_t port);
+/* Starts to connect, and does not wait. Of a name's addresses, each attempt
+ * takes the next. */
+int tcp_dial(const char *address, uint32_t attempt, struct err *err);
 /* Whether the name or address is this machine's. May block on a look-up. */
 bool host_is_local(const char *host);
 

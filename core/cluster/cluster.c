@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/cluster/parts.h"
+#include "core/cluster/members.h"
 
 /* Of each kind of work, in one turn of the loop. */
 enum { SETTLE_MOST = 1000 };
@@ -35,6 +35,7 @@ void cluster_free(struct cluster *c)
 	if (!c)
 		return;
 	waiters_free(c);
+	members_free(c);
 	node_waiters_free(c);
 	sched_free(&c->sched);
 	IDMAP_EACH (struct job, j, &c->jobs)
@@ -187,7 +188,7 @@ void cluster_refuse(struct cluster *c, const struct call *call,
 	const struct message *m = message_of(call->type);
 	const struct caller *who = call->who;
 
-	if (who->via == VIA_AGENT)
+	if (who->via == VIA_AGENT || who->via == VIA_LOGIN_AGENT)
 		cluster_log(c, "refused %s from %s: %s",
 			    m ? m->name : "a message", who->node, why->msg);
 	else if (call->type != MSG_STREAM)

@@ -64,6 +64,8 @@ struct cluster {
 	struct list orphans;
 	struct map node_peers;
 	struct map amendments; /* see amendments.c */
+	struct map members, tokens; /* by name, and by public key */
+	bool site_grew;
 
 	struct map blobs;
 	struct list blob_cache;
@@ -77,7 +79,14 @@ struct cluster {
 };
 
 /* Who vouches for a caller. */
-enum via { VIA_KERNEL, VIA_LOGIN_NODE, VIA_COMPUTE_NODE, VIA_AGENT };
+enum via {
+	VIA_KERNEL,
+	VIA_LOGIN_NODE,
+	VIA_COMPUTE_NODE,
+	VIA_AGENT,
+	VIA_LOGIN_AGENT,
+	VIA_TOKEN
+};
 
 struct caller {
 	peer_id peer;
@@ -131,6 +140,7 @@ bool cluster_is_dirty(const struct cluster *c);
 struct batch *cluster_take_batch(struct cluster *c);
 void cluster_committed(struct cluster *c, uint64_t batch_number);
 
+void cluster_welcome(struct cluster *c, peer_id agent); /* sends the settings */
 void cluster_send(struct cluster *c, peer_id to, enum msg_type type,
 		  const void *body);
 /* Answers a request of that type with the record that its row names. */

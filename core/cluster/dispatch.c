@@ -1,5 +1,5 @@
 /* Who may ask what, and which function answers. */
-#include "core/cluster/parts.h"
+#include "core/cluster/members.h"
 
 static const struct {
 	enum msg_type type;
@@ -23,6 +23,8 @@ static const struct {
 	{ MSG_VIEW_STEP, on_view_step },
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_REGISTER, on_register },
+	{ MSG_ADD_TOKEN, on_add_token },
+	{ MSG_LIST_MEMBERS, on_list_members },
 };
 
 /* Root on a compute node can claim to be anyone, so its word is taken only for
@@ -64,6 +66,10 @@ static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 	case VIA_COMPUTE_NODE:
 		return READER | (has_job_on_node(c, who) ? USER : 0) |
 		       (privileged ? NODE_OWNER : 0);
+	case VIA_LOGIN_AGENT:
+		return LOGIN_AGENT;
+	case VIA_TOKEN:
+		return GUEST;
 	case VIA_AGENT:
 		return site_node(c->site, who->node) ? AGENT : 0;
 	}
@@ -93,7 +99,7 @@ int cluster_authorise(struct cluster *c, struct call *call, struct err *err)
 	const struct caller *who = call->who;
 
 	call->rights = rights_of(c, who);
-	if (m->who & JOB_OWNER) {
+	if (m->who & JOB_OWNER && call->rights & (READER | AGENT)) {
 		uint32_t id = *(const uint32_t *)call->body;
 
 		call->job = job_find(c, id);

@@ -75,11 +75,20 @@ static void write_off(struct cluster *c, struct step *step,
 		&(struct run_result){ .status = SIGKILL, .state = state });
 }
 
+/* With --no-kill a job goes on, unless its script was on the node. */
+static bool survives_loss(const struct job *j, const struct node *node)
+{
+	const struct share *first = j->shares.v[0];
+
+	return j->spec->no_kill && j->shares.n > 1 &&
+	       (j->spec->kind != JOB_BATCH || first->node != node);
+}
+
 void job_lose_node(struct cluster *c, struct job *j, const struct node *node)
 {
 	struct err err;
 
-	if (!job_has_ended(j)) {
+	if (!job_has_ended(j) && !survives_loss(j, node)) {
 		j->run_again =
 			j->spec->requeue == YES && j->spec->kind == JOB_BATCH;
 		free(j->note);
@@ -248,19 +257,25 @@ static void check_hardware(struct cluster *c, struct node *node,
 	free(reason);
 }
 
+void cluster_welcome(struct cluster *c, peer_id agent)
+{
+	struct cluster_info info = cluster_describe(c);
+
+	cluster_send(c, agent, MSG_WELCOME, &info);
+}
+
 int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 {
 	const struct registration *r = call->body;
 	struct node *node = site_node(c->site, call->who->node);
 	struct node_status *status = &node->status;
-	struct cluster_info info = cluster_describe(c);
 
 	map_del(&c->node_peers, VAR_KEY(node->peer));
 	node->peer = call->who->peer;
 	map_put(&c->node_peers, VAR_KEY(node->peer), node);
 	node->responding = true;
 	timer_set(c, &node->timer, 0);
-	cluster_send(c, node->peer, MSG_WELCOME, &info);
+	cluster_welcome(c, node->peer);
 	if (status->boot != r->boot)
 		node_fail_jobs(c, node);
 	if (status->flags & NODE_LOST && c->site->conf.return_to_service)

@@ -1,5 +1,5 @@
 /* Rebuilding the cluster from its stored records. */
-#include "core/cluster/parts.h"
+#include "core/cluster/members.h"
 
 SCHEMA(counters, COUNTERS)
 
@@ -40,6 +40,8 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "user", books_entry },
 		{ "node", node_restore },
 		{ "amendment", amendment_restore },
+		{ "member", member_restore },
+		{ "token", token_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)
@@ -117,6 +119,8 @@ int cluster_restore(struct cluster *c, const struct batch *b, struct err *err)
 			return -1;
 	if (b->entries.n && c->amendments.n)
 		site_changed(c);
+	if (cluster_absorb_nodes(c, err) < 0)
+		return -1;
 	EACH (const struct blob_row, row, &b->blobs)
 		blob_restore(c, &row->hash);
 	EACH (const struct job_row, row, &b->jobs)

@@ -50,6 +50,7 @@ const struct setting conf_settings[] = {
 	{ "SlurmctldDebug", &type_text, AT(controller_debug), "info" },
 	{ "SlurmctldHost", &type_text, AT(controller_host) },
 	{ "SlurmctldPort", &type_number, AT(controller_port) },
+	{ "SlurmUser", &type_text, AT(controller_user) },
 	{ "SlurmdDebug", &type_text, AT(agent_debug), "info" },
 	{ "SlurmdParameters", &type_text, AT(agent_parameters) },
 	{ "SlurmdTimeout", &type_seconds, AT(agent_timeout), "300" },
@@ -247,7 +248,7 @@ static const char *const not_honoured[] = {
 	"SlurmctldPrimaryOffProg",
 	"SlurmctldPrimaryOnProg",
 	"SlurmctldTimeout",
-	"SlurmUser",
+
 	"SrunEpilog",
 	"SrunProlog",
 	"SuspendExcNodes",
@@ -368,4 +369,10 @@ bool conf_allocates_cores(const struct conf *conf)
 {
 	return !conf->select_parameters ||
 	       !strcasestr(conf->select_parameters, "CR_CPU");
+}
+
+uint32_t conf_silence(const struct conf *conf)
+{
+	return conf->agent_timeout ? MIN(MAX(conf->agent_timeout / 2, 2), 60)
+				   : 0;
 }

@@ -11,7 +11,7 @@ struct conf {
 	struct strs given;
 
 	char *cluster_name;
-	char *controller_host;
+	char *controller_host, *controller_user;
 	uint32_t controller_port;
 	char *controller_debug, *agent_debug;
 	char *agent_parameters;
@@ -64,3 +64,5 @@ void conf_show(struct buf *out, const struct conf *conf, const char *version);
 bool conf_counts_memory(const struct conf *conf);
 /* Whether a job gets all threads of each core that it uses. */
 bool conf_allocates_cores(const struct conf *conf);
+/* After this many silent seconds a session counts as cut; zero for never. */
+uint32_t conf_silence(const struct conf *conf);

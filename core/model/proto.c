@@ -25,7 +25,7 @@ SCHEMA(segment, SEGMENT)
 SCHEMA(task_data, TASK_DATA)
 SCHEMA(task_exit, TASK_EXIT)
 SCHEMA(mail, MAIL)
-SCHEMA(enrolment, ENROLMENT)
+
 SCHEMA(credentials, CREDENTIALS)
 SCHEMA(registration, REGISTRATION)
 SCHEMA(launch, LAUNCH)

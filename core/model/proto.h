@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/model/filter.h"
-#include "core/model/node.h"
+#include "core/model/member.h"
 #include "core/model/partition.h"
 
 enum {
@@ -27,6 +27,8 @@ enum right {
 	HOST_OWNER = 1 << 5, /* root or the owner, on the controller's host */
 	AGENT = 1 << 6, /* a node's own session */
 	NODE_OWNER = 1 << 10, /* root or the owner, on a compute node */
+	LOGIN_AGENT = 1 << 7, /* a login host's */
+	GUEST = 1 << 8, /* a host that has shown a token */
 	NOBODY = 0, /* the controller sends it, and accepts it from no one */
 };
 
@@ -47,7 +49,11 @@ enum right {
 	F(ATTACH, 19, run_id, step, JOB_OWNER) \
 	F(VIEW_STEP, 70, step_view, step, JOB_OWNER) \
 	F(STREAM, 20, segment, none, JOB_OWNER | AGENT) \
-	F(ENROL, 21, enrolment, enrolment, HOST_OWNER) \
+	F(ENROL, 21, enrolment, enrolment, HOST_OWNER | GUEST) \
+	F(ADD_TOKEN, 90, token, empty, HOST_OWNER) \
+	F(LIST_MEMBERS, 91, empty, member_page, READER) \
+	F(REMOVE_MEMBERS, 92, name_list, empty, ADMIN) \
+	F(PROBE, 93, probe, probe, USER) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
@@ -61,6 +67,8 @@ enum right {
 	F(RUN_ENDED, 201, run_result, none, AGENT) \
 	F(RELAY_OPEN, 202, credentials, none, AGENT) \
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
+	F(HEARTBEAT, 290, empty, none, AGENT | LOGIN_AGENT) \
+	F(PROBED, 291, probe, none, AGENT | LOGIN_AGENT) \
 	/* The controller, to an agent */ \
 	F(WELCOME, 300, cluster_info, none, NOBODY) \
 	F(LAUNCH, 301, launch, none, NOBODY) \
@@ -293,12 +301,6 @@ RECORD(task_exit, TASK_EXIT)
 	F(2, STR, subject) \
 	F(3, STRS, vars)
 RECORD(mail, MAIL)
-
-#define ENROLMENT(F) \
-	F(1, STR, name) \
-	F(2, BYTES, public_key) /* the node's; in the reply, the cluster's */ \
-	F(3, BYTES, certificate)
-RECORD(enrolment, ENROLMENT)
 
 #define CREDENTIALS(F) \
 	F(1, U32, uid) \

@@ -164,3 +164,15 @@ void print_safe(struct buf *out, const char *text)
 		}
 	}
 }
+
+void print_quoted(struct buf *out, const char *text)
+{
+	buf_addc(out, '\'');
+	for (; *text; text++) {
+		if (*text == '\'')
+			buf_adds(out, "'\\''");
+		else
+			buf_addc(out, *text);
+	}
+	buf_addc(out, '\'');
+}

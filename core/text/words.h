@@ -32,3 +32,5 @@ bool is_mail_address(const char *text);
 
 /* Appends text with "?" for each character that a terminal would obey. */
 void print_safe(struct buf *out, const char *text);
+/* Appends the text as one word for a shell. */
+void print_quoted(struct buf *out, const char *text);

@@ -1,31 +1,11 @@
-/* sluice down and sluice status: the daemons of a cluster on this host. */
-#include <signal.h>
+/* sluice down, restart and status: the daemons of a cluster on this host. */
 #include <stdio.h>
-#include <unistd.h>
 
-#include "core/os/file.h"
-#include "core/os/process.h"
+#include "core/model/version.h"
+#include "exec/admin/admin.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
-#include "exec/rpc.h"
-
-enum { STOP_MS = 30000 };
-
-static const char *find_home(char **args)
-{
-	static const struct opt options[] = {
-		{ "dir", 0, &type_text, 0, "DIR", "the cluster's folder" },
-		{ 0 },
-	};
-	char *dir = NULL, *home;
-
-	command_parse_options(options, &dir, args, "[--dir DIR]");
-	home = home_find(dir, false);
-	if (access(path_in(home, HOME_PIDFILE), F_OK) < 0)
-		fatal("there is no cluster in %s", home);
-	return home;
-}
 
 static const struct cluster_info *ask_controller(const char *home)
 {
@@ -35,35 +15,67 @@ static const struct cluster_info *ask_controller(const char *home)
 			NULL, &err);
 }
 
-/* Without its socket, commands know not to wait for the daemon's return. */
-static pid_t ask_to_stop(const char *home, const char *node)
+static int take_down(const char *home, bool brief)
 {
-	pid_t pid = home_daemon(home, node);
+	const struct cluster_info *info = ask_controller(home);
+	const char *joined = home_read_line(home, HOME_JOINED);
+	struct strs nodes = { 0 };
 
-	if (pid && kill(pid, SIGTERM) < 0)
-		fatal("cannot stop process %d: %m", pid);
-	unlink(path_in(node ? home_node(home, node) : home, HOME_SOCKET));
-	return pid;
+	home_list_nodes(home, &nodes);
+	stop_daemons(home, true, &nodes, !brief);
+	printf("%s is down. Its data stays in %s.\n", joined ?: "The cluster",
+	       home);
+	if (info && info->running && !joined)
+		printf("Its running jobs (%u) go on, and the next `sluice up` records their ends.\n",
+		       info->running);
+	return 0;
 }
+
+struct options {
+	char *dir;
+	bool brief;
+};
 
 int down_main(char **args)
 {
-	const char *home = find_home(args);
-	const struct cluster_info *info = ask_controller(home);
-	struct strs nodes = { 0 };
-	struct u32s pids = { 0 };
+	static const struct opt options[] = {
+		{ "dir", 0, &type_text, offsetof(struct options, dir), "DIR",
+		  "the cluster's folder" },
+		{ "brief", 0, &type_flag, offsetof(struct options, brief), NULL,
+		  "it will soon be back, so commands should wait for it" },
+		{ 0 },
+	};
+	struct options o = { 0 };
 
+	command_parse_options(options, &o, args, "[OPTION...]");
+	return take_down(existing_home(o.dir), o.brief);
+}
+
+int restart_main(char **args)
+{
+	const char *home = existing_home_from(args);
+	const char *joined = home_read_line(home, HOME_JOINED);
+	struct strs nodes = { 0 }, running = { 0 };
+	struct err err;
+
+	lock_home(home);
+	/* What would keep the controller from coming back is found first. */
+	if (!joined && !home_read_site(home, &err))
+		fatal("%s", err.msg);
 	home_list_nodes(home, &nodes);
-	u32s_add(&pids, ask_to_stop(home, NULL));
 	EACH (const char, node, &nodes)
-		u32s_add(&pids, ask_to_stop(home, node));
-	for (uint32_t i = 0; i < pids.n; i++)
-		if (pids.v[i] && !process_await_exit((pid_t)pids.v[i], STOP_MS))
-			fatal("process %u has not stopped", pids.v[i]);
-	printf("The cluster is down. Its data stays in %s.\n", home);
-	if (info && info->running)
-		printf("Its running jobs (%u) go on, and the next `sluice up` records their ends.\n",
-		       info->running);
+		if (home_daemon(home, node))
+			strs_add(&running, node);
+	stop_daemons(home, true, &running, false);
+	if (joined) {
+		start_joined(home, joined);
+	} else {
+		link_commands(home);
+		start_controller(home);
+		start_agents(home, &running);
+		await_nodes(home, &running);
+	}
+	puts("This host's daemons now run sluice " SLUICE_VERSION ".");
 	return 0;
 }
 
@@ -81,18 +93,21 @@ static bool show_daemon(const char *home, const char *node)
 
 int status_main(char **args)
 {
-	const char *home = find_home(args);
+	const char *home = existing_home_from(args);
 	const struct cluster_info *info = ask_controller(home);
+	bool joined = home_read_line(home, HOME_JOINED), all;
 	struct strs nodes = { 0 };
-	bool all;
 
 	if (info)
 		printf("Cluster %s in %s: %u jobs running, %u waiting\n",
 		       info->name, home, info->running, info->pending);
+	else if (joined)
+		printf("The controller at %s is out of reach\n",
+		       home_read_line(home, HOME_ADDRESS));
 	else
 		printf("The cluster in %s is down; `sluice up` starts it\n",
 		       home);
-	all = show_daemon(home, NULL);
+	all = joined || show_daemon(home, NULL);
 	home_list_nodes(home, &nodes);
 	EACH (const char, node, &nodes)
 		all &= show_daemon(home, node);

@@ -1,25 +1,21 @@
 /* sluice up: creates a cluster, or starts whatever of it is not running. */
 #include <errno.h>
-#include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
-#include "core/os/process.h"
+#include "exec/admin/admin.h"
 #include "exec/agent/hardware.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
-#include "exec/rpc.h"
 #include "net/socket.h"
 
-enum { TRIAL_NODES_MAX = 1024, READY_SECONDS = 60 };
+enum { TRIAL_NODES_MAX = 1024 };
 
 struct options {
-	char *dir, *conf;
+	char *dir, *conf, *listen, *hosts, *remote_dir;
 	uint32_t nodes;
 };
 
@@ -30,6 +26,13 @@ static const struct opt options[] = {
 	  "use this slurm.conf, now and later" },
 	{ "nodes", 0, &type_count, offsetof(struct options, nodes), "N",
 	  "make N nodes that each claim this machine" },
+	{ "listen", 0, &type_text, offsetof(struct options, listen),
+	  "ADDRESS[:PORT]",
+	  "admit other hosts here, now and later; \"off\" ends that" },
+	{ "hosts", 0, &type_hostlist, offsetof(struct options, hosts), "HOSTS",
+	  "make these hosts nodes, over ssh" },
+	{ "remote-dir", 0, &type_text, offsetof(struct options, remote_dir),
+	  "DIR", "the folder on each of them, where %h is its name" },
 	{ 0 },
 };
 
@@ -49,9 +52,7 @@ static void write_conf(const char *path, uint32_t nodes)
 	struct hardware hw;
 	struct err err;
 
-	must(hardware_detect(&hw, &err), &err);
-	/* The kernel's total moves a little from boot to boot. */
-	hw.mem -= hw.mem / 50;
+	must(hardware_to_offer(&hw, &err), &err);
 	buf_printf(
 		&text,
 		"# Made by `sluice up`, and yours to edit.\nClusterName=sluice\nDefMemPerCPU=%ju\n\n",
@@ -65,16 +66,6 @@ static void write_conf(const char *path, uint32_t nodes)
 	hardware_print(&text, &hw);
 	buf_adds(&text, "\nPartitionName=main Nodes=ALL Default=YES\n");
 	must(file_replace(path, text.p, text.len, 0644, &err), &err);
-}
-
-static void link_to(const char *target, const char *path)
-{
-	char *fresh = xasprintf("%s.new", path);
-
-	unlink(fresh);
-	if (symlink(target, fresh) < 0 || rename(fresh, path) < 0)
-		fatal("cannot make the link %s: %m", path);
-	free(fresh);
 }
 
 /* Leaves DIR/slurm.conf as the file to use, and returns its real path. */
@@ -101,132 +92,121 @@ static char *choose_conf(const char *home, const struct options *o,
 	return current ?: (fatal("%s", err.msg), NULL);
 }
 
-static void link_commands(const char *home)
-{
-	char *bin = path_in(home, HOME_BIN), *self = process_self(),
-	     *own = path_in(bin, "sluice");
-	struct err err;
-
-	must(make_dirs(bin, 0755, &err), &err);
-	if (!str_eq(self, realpath(own, NULL)))
-		link_to(self, own);
-	for (const struct applet *applet = applets; applet->name; applet++) {
-		char *path = path_in(bin, applet->name);
-
-		if (applet->kind & LINKED && symlink("sluice", path) < 0 &&
-		    errno != EEXIST)
-			fatal("cannot make the link %s: %m", path);
-		free(path);
-	}
-}
-
-static void start_controller(const char *home)
+static void check_options(const struct options *o)
 {
 	struct err err;
-	int ready;
 
-	if (home_daemon(home, NULL))
-		return;
-	ready = home_start_daemon(home, NULL, &err);
-	if (ready < 0 || daemon_await(ready, &err) < 0)
-		fatal("the controller did not start: %s", err.msg);
-}
-
-static void start_agents(const char *home, const struct strs *names)
-{
-	int *ready = xcalloc(names->n, sizeof *ready);
-	struct err err;
-
-	raise_file_limit();
-	for (uint32_t i = 0; i < names->n; i++) {
-		pid_t running = home_daemon(home, names->v[i]);
-
-		if (running)
-			kill(running, SIGUSR1);
-		else
-			must(ready[i] =
-				     home_start_daemon(home, names->v[i], &err),
-			     &err);
-	}
-	for (uint32_t i = 0; i < names->n; i++)
-		if (ready[i] && daemon_await(ready[i], &err) < 0)
-			fatal("the agent of %s did not start: %s", names->v[i],
-			      err.msg);
-	free(ready);
-}
-
-static void on_alarm(int signal UNUSED)
-{
-	static const char message[] =
-		"sluice up: error: some nodes did not register in time; see `sluice status` and the logs\n";
-
-	_exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
-}
-
-static void await_nodes(const char *home, const struct strs *names)
-{
-	struct rpc rpc = { .home = home };
-	struct err err;
-
-	signal(SIGALRM, on_alarm);
-	alarm(READY_SECONDS);
-	if (!rpc_call(&rpc, MSG_AWAIT_NODES, &(struct name_list){ *names },
-		      &err))
+	if (o->conf && o->nodes)
+		fatal("--conf and --nodes exclude each other");
+	if (o->nodes > TRIAL_NODES_MAX)
+		fatal("--nodes can be at most %d", TRIAL_NODES_MAX);
+	if (o->listen && !address_split(o->listen, &(uint32_t){ 0 }, &err))
 		fatal("%s", err.msg);
+	if (o->conf)
+		read_site(o->conf);
 }
 
-/* Makes two `up` at once take turns. */
-static void lock_home(const char *home)
+/* A running controller is stopped, so that it starts again at the new door. */
+static void choose_door(const char *home, const struct options *o,
+			const struct conf *conf)
 {
-	char *state = path_in(home, HOME_STATE);
+	char *current = home_read_line(home, HOME_LISTEN), *host, *wanted;
+	const char *given = o->listen
+				    ?: o->hosts && !current ? short_hostname()
+							    : NULL;
+	uint32_t port = conf->controller_port ?: DEFAULT_PORT;
 	struct err err;
-	int fd;
 
-	must(make_dirs(home, 0755, &err), &err);
-	must(make_dirs(state, 0700, &err), &err);
-	fd = open(state, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0)
-		fatal("cannot use %s, which is another user's cluster: %m",
-		      home);
-	flock(fd, LOCK_EX);
+	if (!given)
+		return;
+	host = address_split(given, &port, &err);
+	wanted = str_eq(host, "off") ? NULL : address_join(host, port);
+	if (str_eq(wanted, current))
+		return;
+	/* Try the address first, as a mistake must not cost a running cluster.
+	 */
+	if (wanted && !current) {
+		int fd = tcp_listen(host, &port, &err);
+
+		if (fd < 0 && !(errno == EADDRINUSE && home_daemon(home, NULL)))
+			fatal("%s", err.msg);
+		close(fd);
+		wanted = fd < 0 ? wanted : address_join(host, port);
+	} else if (wanted && strchr("0123456789:", host[0]) &&
+		   !host_is_local(host)) {
+		fatal("%s is not an address of this host", host);
+	}
+	stop_daemons(home, true, &(struct strs){ 0 }, false);
+	if (wanted)
+		must(home_write_line(home, HOME_LISTEN, wanted, &err), &err);
+	else
+		unlink(path_in(home, HOME_LISTEN));
+}
+
+static const struct site *bring_up(const char *home, const struct options *o,
+				   struct strs *local)
+{
+	const char *conf =
+		choose_conf(home, o, o->conf ? realpath(o->conf, NULL) : NULL);
+	const struct site *site = read_site(conf);
+
+	if (o->nodes && o->nodes != site->nodes.n)
+		fatal("this cluster already has %u nodes; edit %s to change that",
+		      site->nodes.n, conf);
+	choose_door(home, o, &site->conf);
+	if (o->conf)
+		EACH (const char, warning, &site->warnings)
+			say("warning: %s", warning);
+	EACH (const struct node, node, &site->nodes)
+		if (!(node->status.flags & (NODE_CLOUD | NODE_FUTURE)) &&
+		    host_is_local(node->addr))
+			strs_add(local, node->name);
+	link_commands(home);
+	start_controller(home);
+	start_agents(home, local);
+	await_nodes(home, local);
+	return site;
+}
+
+static void say_how_to_use(const char *home)
+{
+	printf("To use it:\n  export PATH='%s/" HOME_BIN "':\"$PATH\"\n", home);
 }
 
 int up_main(char **args)
 {
 	struct options o = { 0 };
 	struct strs local = { 0 };
-	char *home, *given = NULL, *conf;
 	const struct site *site;
+	char *home, *joined;
 
 	command_parse_options(options, &o, args, "[OPTION...]");
-	if (o.conf && o.nodes)
-		fatal("--conf and --nodes exclude each other");
-	if (o.nodes > TRIAL_NODES_MAX)
-		fatal("--nodes can be at most %d", TRIAL_NODES_MAX);
-	if (o.conf && !(given = realpath(o.conf, NULL)))
-		fatal("cannot read %s: %m", o.conf);
-	if (given)
-		read_site(given);
+	check_options(&o);
 	umask(022);
 	home = home_find(o.dir, true);
 	lock_home(home);
-	conf = choose_conf(home, &o, given);
-	site = read_site(conf);
-	if (o.nodes && o.nodes != site->nodes.n)
-		fatal("this cluster already has %u nodes; edit %s to change that",
-		      site->nodes.n, conf);
-	EACH (const char, warning, &site->warnings)
-		say("warning: %s", warning);
-	EACH (const struct node, node, &site->nodes)
-		if (!(node->status.flags & (NODE_CLOUD | NODE_FUTURE)) &&
-		    host_is_local(node->addr))
-			strs_add(&local, node->name);
-	link_commands(home);
-	start_controller(home);
-	start_agents(home, &local);
-	await_nodes(home, &local);
-	printf("Cluster %s is up, with %u of its %u nodes on this host. To use it:\n  export PATH='%s/" HOME_BIN
-	       "':\"$PATH\"\n",
-	       site->conf.cluster_name, local.n, site->nodes.n, home);
+	joined = home_read_line(home, HOME_JOINED);
+	if (joined && (o.conf || o.nodes || o.listen || o.hosts))
+		fatal("this host has joined a cluster as %s; run that on its controller",
+		      joined);
+	if (joined) {
+		start_joined(home, joined);
+		printf("%s is up. ", joined);
+		say_how_to_use(home);
+		return 0;
+	}
+	site = bring_up(home, &o, &local);
+	printf("Cluster %s is up, with %u node%s on this host. ",
+	       site->conf.cluster_name, local.n, local.n == 1 ? "" : "s");
+	say_how_to_use(home);
+	if (o.hosts)
+		return enlist_hosts(home, o.hosts, o.remote_dir);
+	if (o.listen && !str_eq(o.listen, "off"))
+		printf("To add hosts in the next hour, run this on each (with --login for a login host):\n  sluice join %s %s\n",
+		       public_address(home),
+		       issue_token(home,
+				   (struct token){ .expires = clock_now() +
+							      TOKEN_MINUTES *
+								      60 }));
 	return 0;
 }

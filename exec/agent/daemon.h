@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/cluster/agent.h"
+#include "core/os/worker.h"
 #include "exec/task/spawner.h"
 #include "net/conn.h"
 
@@ -14,8 +15,11 @@ struct daemon {
 	int spawner;
 
 	struct conn *uplink;
-	struct event *redial;
+	struct event *redial, *heartbeat;
 	int pause_ms;
+	uint32_t failures; /* of dialling */
+	struct worker *prober;
+	struct idmap quotas;
 	bool complained; /* of this outage */
 
 	struct map shepherds; /* by run */
@@ -28,6 +32,9 @@ void uplink_init(struct daemon *d);
 void uplink_dial(struct daemon *d); /* now, unless there is a connection */
 void uplink_send(void *d, enum msg_type type, const void *body);
 void uplink_free(struct daemon *d);
+
+/* probe.c: takes the question, and answers it when it can */
+void probe_answer(struct daemon *d, struct probe *probe);
 
 /* relay.c: this host's commands */
 void relay_accept(void *d, int fd);

@@ -41,6 +41,14 @@ int hardware_detect(struct hardware *hw, struct err *err)
 	return 0;
 }
 
+int hardware_to_offer(struct hardware *hw, struct err *err)
+{
+	if (hardware_detect(hw, err) < 0)
+		return -1;
+	hw->mem -= hw->mem / 50;
+	return 0;
+}
+
 void hardware_print(struct buf *out, const struct hardware *hw)
 {
 	buf_printf(

@@ -4,6 +4,8 @@
 #include "core/model/node.h"
 
 int hardware_detect(struct hardware *hw, struct err *err);
+/* The same with a little less memory, as its total moves from boot to boot. */
+int hardware_to_offer(struct hardware *hw, struct err *err);
 /* CPUs=8 Boards=1 ..., as on a NodeName line. */
 void hardware_print(struct buf *out, const struct hardware *hw);
 /* The host's name up to its first dot. */

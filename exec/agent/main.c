@@ -15,42 +15,30 @@
 #include "exec/rpc.h"
 #include "net/socket.h"
 
-/* On the controller's host, its owner's word is enough. */
-static int enrol(struct daemon *d, const char *path, struct err *err)
-{
-	struct keyring *keys = &d->keys;
-	struct enrolment request = { (char *)d->node.node,
-				     { (char *)keys->own.public_key,
-				       sizeof keys->own.public_key } };
-	struct rpc rpc = { .home = d->node.home };
-	struct enrolment *reply = rpc_call(&rpc, MSG_ENROL, &request, err);
-	int rc = reply ? 0 : err_wrap(err, "cannot enrol");
-
-	rpc_close(&rpc);
-	if (reply && (reply->public_key.len != sizeof keys->cluster_key ||
-		      reply->certificate.len != sizeof keys->certificate)) {
-		rc = err_set(err, "the controller sent no certificate");
-	} else if (reply) {
-		memcpy(keys->cluster_key, reply->public_key.p,
-		       sizeof keys->cluster_key);
-		memcpy(&keys->certificate, reply->certificate.p,
-		       sizeof keys->certificate);
-		rc = keyring_save(keys, path, err);
-	}
-	wire_free(enrolment_schema, reply);
-	return rc;
-}
-
+/* On the controller's host its owner's word is enough, so a node needs no
+ * token there. Elsewhere `sluice join` has left a certificate. */
 static int load_keys(struct daemon *d, struct err *err)
 {
-	char *key = path_in(d->folder, "agent.key"),
-	     *certificate = path_in(d->folder, "agent.certificate");
-	int rc = keypair_load(&d->keys.own, key, err);
+	char *key = path_in(d->folder, NODE_KEY),
+	     *certificate = path_in(d->folder, NODE_CERTIFICATE);
+	struct keypair *own = &d->keys.own;
+	struct enrolment request = { (char *)d->node.node,
+				     { (char *)own->public_key,
+				       sizeof own->public_key } },
+			 *reply = NULL;
+	bool certified = access(certificate, F_OK) == 0;
+	struct rpc rpc = { .home = d->node.home, .hasty = certified };
+	int rc = keypair_load(own, key, err);
 
-	if (rc == 0)
-		rc = access(certificate, F_OK) == 0
-			     ? keyring_load(&d->keys, certificate, err)
-			     : enrol(d, certificate, err);
+	if (rc == 0 && (!certified || home_daemon(d->node.home, NULL)))
+		reply = rpc_call(&rpc, MSG_ENROL, &request, err);
+	if (reply)
+		rc = keyring_accept(&d->keys, reply, certificate, err);
+	else if (rc == 0)
+		rc = certified ? keyring_load(&d->keys, certificate, err)
+			       : err_wrap(err, "cannot enrol");
+	wire_free(enrolment_schema, reply);
+	rpc_close(&rpc);
 	free(key);
 	free(certificate);
 	return rc;

@@ -37,7 +37,8 @@ static void on_frame(void *arg, const struct frame *f)
 
 	/* The first two are the agent's own words, and name the user. */
 	if (f->type == MSG_RELAY_OPEN || f->type == MSG_RELAY_CLOSE ||
-	    f->len > MESSAGE_MAX || conn_backlog(command->conn) > BACKLOG_MAX)
+	    f->len > MESSAGE_MAX || conn_backlog(command->conn) > BACKLOG_MAX ||
+	    conn_backlog(command->daemon->uplink) > QUOTA_BYTES)
 		on_closed(command, NULL);
 	else
 		conn_send_frame(command->daemon->uplink,
@@ -51,8 +52,11 @@ void relay_accept(void *arg, int fd)
 	struct daemon *d = arg;
 	struct command *command;
 	struct credentials who;
+	struct quota *quota;
+	struct err err;
 
-	if (!d->agent.connected || unix_peer(fd, &who) < 0) {
+	if (!d->agent.connected || unix_peer(fd, &who) < 0 ||
+	    !(quota = quota_take(&d->quotas, who.uid, &err))) {
 		close(fd);
 		return;
 	}
@@ -63,6 +67,7 @@ void relay_accept(void *arg, int fd)
 	*command =
 		(struct command){ d, conn_new(d->base, fd, &handlers, command),
 				  d->last_channel };
+	conn_charge(command->conn, quota);
 	idmap_put(&d->commands, command->channel, command);
 	conn_send(d->uplink, MSG_RELAY_OPEN, command->channel, &who);
 }

@@ -13,6 +13,7 @@ static void hang_up(struct daemon *d)
 {
 	relay_close_all(d);
 	agent_disconnected(&d->agent);
+	event_del(d->heartbeat);
 	conn_free(d->uplink);
 	d->uplink = NULL;
 }
@@ -28,9 +29,21 @@ static void on_closed(void *arg, const char *why)
 		log_warning("no connection to the controller: %s",
 			    why ?: "it hung up");
 	d->complained = true;
+	d->failures += !d->agent.connected;
 	hang_up(d);
 	event_add(d->redial, &(struct timeval){ ms / 1000, ms % 1000 * 1000L });
 	d->pause_ms = MIN(2 * d->pause_ms, PAUSE_MOST_MS);
+}
+
+static void on_heartbeat(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct daemon *d = arg;
+	int64_t ms = conf_silence(&d->node.conf) * 1000 / 3;
+
+	uplink_send(d, MSG_HEARTBEAT, NULL);
+	if (ms)
+		event_add(d->heartbeat,
+			  &(struct timeval){ ms / 1000, ms % 1000 * 1000 });
 }
 
 static void welcomed(struct daemon *d, const struct cluster_info *info)
@@ -44,6 +57,8 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 		log_error("%s", err.msg);
 	if (d->complained)
 		log_info("connected to the controller");
+	conn_expect(d->uplink, conf_silence(&d->node.conf));
+	on_heartbeat(-1, 0, d);
 	d->complained = false;
 	d->pause_ms = PAUSE_LEAST_MS;
 }
@@ -61,6 +76,10 @@ static void on_frame(void *arg, const struct frame *f)
 	body = message_decode(f->type, f->data, f->len, &err);
 	if (!body)
 		log_error("from the controller: %s", err.msg);
+	else if (f->type == MSG_ERROR)
+		on_closed(d, ((const struct refusal *)body)->message);
+	else if (f->type == MSG_PROBE)
+		probe_answer(d, wire_dup(probe_schema, body));
 	else if (f->type == MSG_WELCOME)
 		welcomed(d, body);
 	else if (f->type == MSG_STREAM)
@@ -75,27 +94,28 @@ static void on_session(void *arg, const struct certificate *peer)
 {
 	struct daemon *d = arg;
 
-	if (peer->role == ROLE_CONTROLLER)
-		agent_register(&d->agent);
-	else
+	if (peer->role != ROLE_CONTROLLER)
 		on_closed(d, "what answers there is not a controller");
+	else if (d->keys.certificate.role == ROLE_LOGIN)
+		d->agent.connected = true;
+	else
+		agent_register(&d->agent);
 }
 
 void uplink_dial(struct daemon *d)
 {
 	static const struct conn_handlers handlers = { on_frame, on_closed,
 						       on_session };
-	char *path, *address;
+	char *address;
 	struct err err;
 	int fd;
 
 	if (d->uplink)
 		return;
-	path = path_in(d->node.home, HOME_ADDRESS);
-	address = file_read_line(path);
-	fd = address ? tcp_dial(address, &err)
-		     : err_set(&err, "cannot read %s", path);
-	free(path);
+	address = home_read_line(d->node.home, HOME_ADDRESS);
+	fd = address ? tcp_dial(address, d->failures, &err)
+		     : err_set(&err, "cannot read %s/" HOME_ADDRESS,
+			       d->node.home);
 	free(address);
 	if (fd < 0) {
 		on_closed(d, err.msg);
@@ -113,6 +133,7 @@ static void on_redial(int fd UNUSED, short what UNUSED, void *d)
 void uplink_init(struct daemon *d)
 {
 	d->redial = evtimer_new(d->base, on_redial, d);
+	d->heartbeat = evtimer_new(d->base, on_heartbeat, d);
 	d->pause_ms = PAUSE_LEAST_MS;
 }
 
@@ -124,5 +145,7 @@ void uplink_send(void *arg, enum msg_type type, const void *body)
 void uplink_free(struct daemon *d)
 {
 	hang_up(d);
+	worker_free(d->prober);
 	event_free(d->redial);
+	event_free(d->heartbeat);
 }

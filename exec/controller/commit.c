@@ -9,6 +9,9 @@
 
 #define UNDECIDED UINT64_MAX
 
+/* After a failed commit, so that a dead disk does not make the loop spin. */
+enum { REST_SECONDS = 1 };
+
 struct held {
 	struct link link;
 	peer_id to;
@@ -85,6 +88,8 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 	if (failure) {
 		log_error("a commit failed, so the state is read again: %s",
 			  failure->msg);
+		reserve_release(ctl);
+		ctl->resting_until = clock_now() + REST_SECONDS;
 		reload(ctl);
 		return;
 	}
@@ -101,6 +106,8 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 
 	c->now = clock_now();
 	next = cluster_settle(c);
+	if (ctl->resting_until > c->now)
+		next = ctl->resting_until;
 	if (next)
 		event_add(ctl->alarm,
 			  &(struct timeval){ .tv_sec = next - c->now });
@@ -116,7 +123,10 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 		reload(ctl);
 		return;
 	}
-	if (cluster_is_dirty(c) && !ctl->in_flight) {
+
+	if (cluster_is_dirty(c) && !ctl->in_flight &&
+	    ctl->resting_until <= c->now) {
+		reserve_check(ctl, &(struct err){ 0 });
 		ctl->in_flight = awaited;
 		store_submit(ctl->store, cluster_take_batch(c), committed, ctl);
 	}

@@ -16,7 +16,11 @@ struct peer {
 	struct peer *relay;
 	uint32_t channel;
 	struct idmap relayed; /* of an agent, by channel */
-	enum role role; /* of an agent */
+	struct certificate certificate; /* of a session */
+	struct link stranger; /* until it is established */
+	bool dismissed;
+	uint32_t unanswered;
+	peer_id probed; /* the agent whose answer it waits for */
 	bool identified; /* until then, its frames wait in `early` */
 	struct buf early;
 	uint32_t held; /* messages for it that wait for a commit */
@@ -31,8 +35,14 @@ struct controller {
 	struct keypair cluster_key;
 	struct keyring keys;
 	bool stopping, failed;
+	bool disk_full;
+	int64_t disk_seen_ms, resting_until;
 
 	struct map peers; /* by id */
+	struct map sessions; /* members' peers, by name */
+	struct idmap quotas;
+	struct list strangers;
+	uint32_t nstrangers;
 	peer_id last_peer;
 	struct worker *lookups;
 	struct idmap users; /* the name service's recent answers */
@@ -52,11 +62,18 @@ struct controller {
 /* main.c: replaces the cluster by the one that the store holds. */
 int controller_load(struct controller *ctl, struct err *err);
 
+/* setup.c: callers queue at the doors while the state loads. */
+enum door { FOR_COMMANDS, FOR_LOCAL_AGENTS, FOR_OTHER_HOSTS, NDOORS };
+int controller_set_up(struct controller *ctl, int doors[NDOORS],
+		      struct err *err);
+
 /* peers.c */
 void peer_accept_command(void *ctl, int fd);
 void peer_accept_agent(void *ctl, int fd);
 struct peer *peer_find(const struct controller *ctl, peer_id id);
 void peer_send(struct peer *peer, enum msg_type type, const struct buf *body);
+/* Tells it why, and closes it once the current event is over. */
+void peer_dismiss(struct peer *peer, const struct err *why);
 void peer_identified(struct peer *peer);
 void peers_close_all(struct controller *ctl);
 
@@ -64,6 +81,17 @@ void peers_close_all(struct controller *ctl);
  */
 void peer_identify(struct peer *peer);
 void users_free(struct controller *ctl);
+
+/* admission.c */
+typedef int request_fn(struct controller *ctl, struct call *call,
+		       struct err *err);
+request_fn on_enrol, on_remove_members, on_probe, on_probed;
+/* Whether the session's key is still that of a member or a token. */
+int admission_check(const struct peer *peer, struct err *err);
+
+/* reserve.c */
+int reserve_check(struct controller *ctl, struct err *err); /* room for jobs */
+void reserve_release(struct controller *ctl);
 
 /* requests.c */
 void request_handle(struct peer *peer, const struct frame *f);

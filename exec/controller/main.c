@@ -1,6 +1,7 @@
 /* slurmctld: starting and stopping the controller. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/model/version.h"
@@ -12,8 +13,6 @@
 #include "exec/controller/controller.h"
 #include "exec/home.h"
 #include "net/socket.h"
-
-#define LOOPBACK "127.0.0.1"
 
 static int read_blob(void *arg, const struct hash *hash, struct buf *out,
 		     struct err *err)
@@ -63,14 +62,30 @@ int controller_load(struct controller *ctl, struct err *err)
 	return 0;
 }
 
+/* The keys are made after the database, so they show that there was one. */
+static int check_database(const char *database, const char *key,
+			  struct err *err)
+{
+	struct stat st;
+
+	if (access(key, F_OK) == 0 && (stat(database, &st) < 0 || !st.st_size))
+		return err_set(
+			err,
+			"%s is missing or empty; put a backup there with `sluice restore`, or remove its folder to start afresh",
+			database);
+	return 0;
+}
+
 static int open_state(struct controller *ctl, struct err *err)
 {
 	char *state = path_in(ctl->home, HOME_STATE);
-	char *cluster_key = path_in(state, "cluster.key"),
+	char *cluster_key = path_in(state, CLUSTER_KEY),
 	     *own_key = path_in(state, "controller.key");
 	char *database = path_in(state, "sluice.db");
+	int rc = -1;
 
-	if (make_dirs(state, 0700, err) == 0 &&
+	if (check_database(database, cluster_key, err) == 0 &&
+	    (ctl->store = store_open(database, ctl->base, err)) &&
 	    keypair_load(&ctl->cluster_key, cluster_key, err) == 0 &&
 	    keypair_load(&ctl->keys.own, own_key, err) == 0) {
 		memcpy(ctl->keys.cluster_key, ctl->cluster_key.public_key,
@@ -78,31 +93,13 @@ static int open_state(struct controller *ctl, struct err *err)
 		certificate_issue(&ctl->keys.certificate, &ctl->cluster_key,
 				  "controller", ROLE_CONTROLLER,
 				  ctl->keys.own.public_key);
-		ctl->store = store_open(database, ctl->base, err);
+		rc = 0;
 	}
 	free(state);
 	free(cluster_key);
 	free(own_key);
 	free(database);
-	return ctl->store ? 0 : -1;
-}
-
-/* Without SlurmctldPort any free port will do, so clusters can share a host. */
-static int listen_for_agents(struct controller *ctl, struct err *err)
-{
-	uint32_t port = ctl->cluster->site->conf.controller_port;
-	int fd = tcp_listen(LOOPBACK, &port, err);
-	char *path = path_in(ctl->home, HOME_ADDRESS),
-	     *address = xasprintf(LOOPBACK ":%u\n", port);
-
-	if (fd >= 0 &&
-	    file_replace(path, address, strlen(address), 0644, err) < 0) {
-		close(fd);
-		fd = -1;
-	}
-	free(path);
-	free(address);
-	return fd;
+	return rc;
 }
 
 static void on_stop(int signal UNUSED, short what UNUSED, void *base)
@@ -110,22 +107,23 @@ static void on_stop(int signal UNUSED, short what UNUSED, void *base)
 	event_base_loopbreak(base);
 }
 
-static int serve(struct controller *ctl, struct err *err)
+static int serve(struct controller *ctl, const int doors[NDOORS],
+		 struct err *err)
 {
-	char *path = path_in(ctl->home, HOME_SOCKET);
-	int tcp = listen_for_agents(ctl, err),
-	    local = tcp < 0 ? -1 : unix_listen(path, 0666, err);
-	struct listener *agents, *commands;
-	struct event *stops[2], *hangup;
+	static const int signals[] = { SIGTERM, SIGINT };
+	struct listener *listeners[NDOORS] = { 0 };
+	struct event *stops[LEN(signals)], *hangup;
 
-	free(path);
-	if (local < 0)
-		return -1;
-	agents = listener_new(ctl->base, tcp, peer_accept_agent, ctl);
-	commands = listener_new(ctl->base, local, peer_accept_command, ctl);
+	for (int i = 0; i < NDOORS; i++)
+		if (doors[i] >= 0)
+			listeners[i] = listener_new(
+				ctl->base, doors[i],
+				i == FOR_COMMANDS ? peer_accept_command
+						  : peer_accept_agent,
+				ctl);
 	for (size_t i = 0; i < LEN(stops); i++) {
-		stops[i] = evsignal_new(ctl->base, i ? SIGINT : SIGTERM,
-					on_stop, ctl->base);
+		stops[i] =
+			evsignal_new(ctl->base, signals[i], on_stop, ctl->base);
 		event_add(stops[i], NULL);
 	}
 	hangup = evsignal_new(ctl->base, SIGHUP, on_hangup, ctl);
@@ -136,8 +134,9 @@ static int serve(struct controller *ctl, struct err *err)
 	daemon_report(NULL);
 	event_base_dispatch(ctl->base);
 	event_free(hangup);
-	listener_free(agents);
-	listener_free(commands);
+
+	for (int i = 0; i < NDOORS; i++)
+		listener_free(listeners[i]);
 	for (size_t i = 0; i < LEN(stops); i++)
 		event_free(stops[i]);
 	return ctl->failed
@@ -165,18 +164,20 @@ static void shut_down(struct controller *ctl)
 static int run(char *home, struct err *err)
 {
 	struct controller ctl = { .home = home };
-	int rc;
+	int doors[NDOORS] = { -1, -1, -1 }, rc;
 
 	if (home_settle_daemon(home, NULL, err) < 0)
 		return -1;
 	raise_file_limit();
+	if (controller_set_up(&ctl, doors, err) < 0)
+		return -1;
 	gethostname(ctl.hostname, sizeof ctl.hostname - 1);
 	ctl.base = event_base_new();
 	ctl.lookups = worker_new(ctl.base);
 	commit_init(&ctl);
 	rc = open_state(&ctl, err) < 0 || controller_load(&ctl, err) < 0
 		     ? -1
-		     : serve(&ctl, err);
+		     : serve(&ctl, doors, err);
 	if (rc < 0)
 		log_error("%s", err->msg);
 	else

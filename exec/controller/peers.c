@@ -8,6 +8,8 @@
 
 /* A peer that lets this much pile up unread is cut off. */
 enum { BACKLOG_MAX = 4 * MESSAGE_MAX, AGENT_BACKLOG_MAX = 1 << 30 };
+/* A command waits for its answers, so more open requests are a flood. */
+enum { UNANSWERED_MOST = 32 };
 
 static struct peer *peer_new(struct controller *ctl, enum via via)
 {
@@ -24,9 +26,22 @@ struct peer *peer_find(const struct controller *ctl, peer_id id)
 	return map_get(&ctl->peers, VAR_KEY(id));
 }
 
+static void end_strangeness(struct peer *peer)
+{
+	struct controller *ctl = peer->ctl;
+
+	ctl->nstrangers -= list_holds(&ctl->strangers, &peer->stranger);
+	list_remove(&ctl->strangers, &peer->stranger);
+}
+
 static void peer_close(struct peer *peer, bool for_good)
 {
 	struct controller *ctl = peer->ctl;
+	const char *name = peer->certificate.name;
+
+	end_strangeness(peer);
+	if (map_get(&ctl->sessions, STR_KEY(name)) == peer)
+		map_del(&ctl->sessions, STR_KEY(name));
 
 	IDMAP_EACH (struct peer, command, &peer->relayed)
 		peer_close(command, false);
@@ -59,12 +74,35 @@ void peers_close_all(struct controller *ctl)
 	vec_free(&all);
 	vec_free(&direct);
 	map_free(&ctl->peers, NULL);
+	map_free(&ctl->sessions, NULL);
 }
 
 void peer_send(struct peer *peer, enum msg_type type, const struct buf *body)
 {
-	conn_send_frame(peer->conn, &(struct frame){ type, peer->channel,
-						     body->p, body->len });
+	if ((type == MSG_REPLY || type == MSG_ERROR) && peer->unanswered)
+		peer->unanswered--;
+	if (!peer->dismissed)
+		conn_send_frame(peer->conn,
+				&(struct frame){ type, peer->channel, body->p,
+						 body->len });
+}
+
+void peer_dismiss(struct peer *peer, const struct err *why)
+{
+	if (peer->dismissed)
+		return;
+	peer->dismissed = true;
+	if (peer->who.via == VIA_KERNEL || peer->relay)
+		log_warning("cut off a command of uid %u: %s", peer->who.uid,
+			    why->msg);
+	else
+		log_warning("closed the connection of %s: %s",
+			    peer->who.node ?: "a stranger", why->msg);
+	if (!list_holds(&peer->ctl->strangers, &peer->stranger))
+		conn_send(peer->conn, MSG_ERROR, peer->channel,
+			  &(struct refusal){ why->code, (char *)why->msg });
+	if (!peer->relay)
+		conn_hang_up(peer->conn);
 }
 
 void peer_identified(struct peer *peer)
@@ -85,6 +123,15 @@ void peer_identified(struct peer *peer)
 
 static void take_request(struct peer *peer, const struct frame *f)
 {
+	const struct message *m = message_of(f->type);
+
+	peer->unanswered += !m || m->reply || m->who == NOBODY;
+	if (peer->unanswered > UNANSWERED_MOST && peer->who.via < VIA_AGENT)
+		peer_dismiss(
+			peer,
+			&(struct err){ .msg = "too many requests at once" });
+	if (peer->dismissed)
+		return;
 	if (peer->identified)
 		request_handle(peer, f);
 	else if (peer->early.len < MESSAGE_MAX)
@@ -97,9 +144,10 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 	struct peer *peer;
 	struct err err;
 
-	if (wire_get(credentials_schema, &who, f->data, f->len, &err) < 0)
+	if (agent->relayed.n >= 4 * QUOTA_CONNECTIONS ||
+	    wire_get(credentials_schema, &who, f->data, f->len, &err) < 0)
 		return;
-	peer = peer_new(agent->ctl, agent->role == ROLE_LOGIN
+	peer = peer_new(agent->ctl, agent->who.via == VIA_LOGIN_AGENT
 					    ? VIA_LOGIN_NODE
 					    : VIA_COMPUTE_NODE);
 	peer->conn = agent->conn;
@@ -115,14 +163,16 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct peer *peer = arg, *relayed;
-	bool agent = peer->who.via == VIA_AGENT;
+	bool agent =
+		peer->who.via == VIA_AGENT || peer->who.via == VIA_LOGIN_AGENT;
 
 	if (conn_backlog(peer->conn) >
-	    (agent ? AGENT_BACKLOG_MAX : BACKLOG_MAX)) {
-		log_warning("cut off a peer that does not read its answers");
-		peer_close(peer, true);
+	    (agent ? AGENT_BACKLOG_MAX : BACKLOG_MAX))
+		peer_dismiss(
+			peer,
+			&(struct err){ .msg = "it does not read its answers" });
+	if (peer->dismissed)
 		return;
-	}
 	if (!agent || !f->channel) {
 		take_request(peer, f);
 		return;
@@ -138,32 +188,43 @@ static void on_frame(void *arg, const struct frame *f)
 
 static void on_closed(void *arg, const char *why)
 {
-	struct peer *peer = arg;
+	struct err err;
 
-	if (why && peer->who.via == VIA_AGENT) {
-		log_warning("closed the connection of %s: %s",
-			    peer->who.node ?: "a stranger", why);
-	} else if (why) {
-		log_warning("closed a connection of uid %u: %s", peer->who.uid,
-			    why);
-		conn_send(peer->conn, MSG_ERROR, 0,
-			  &(struct refusal){ .message = (char *)why });
-		conn_flush(peer->conn);
+	if (why) {
+		err_set(&err, "%s", why);
+		peer_dismiss(arg, &err);
 	}
-	peer_close(peer, true);
+	peer_close(arg, true);
 }
 
 static void on_session(void *arg, const struct certificate *cert)
 {
-	struct peer *peer = arg;
+	struct peer *peer = arg, *older;
+	struct controller *ctl = peer->ctl;
+	struct err err;
 
-	peer->who.node = xstrdup(cert->name);
-	peer->role = cert->role;
+	end_strangeness(peer);
+	peer->certificate = *cert;
 	peer->identified = true;
-	if (cert->role != ROLE_LOGIN &&
-	    (cert->role != ROLE_COMPUTE ||
-	     !site_node(peer->ctl->cluster->site, cert->name)))
-		on_closed(peer, "it is not a node of the configuration");
+	if (cert->role != ROLE_GUEST)
+		peer->who.node = xstrdup(cert->name);
+	if (admission_check(peer, &err) < 0) {
+		peer_dismiss(peer, &err);
+		return;
+	}
+	peer->who.via = cert->role == ROLE_GUEST   ? VIA_TOKEN
+			: cert->role == ROLE_LOGIN ? VIA_LOGIN_AGENT
+						   : VIA_AGENT;
+	if (cert->role == ROLE_GUEST) {
+		conn_expect(peer->conn, RETRY_SECONDS);
+		return;
+	}
+	older = map_get(&ctl->sessions, STR_KEY(cert->name));
+	if (older)
+		peer_close(older, true);
+	map_put(&ctl->sessions, STR_KEY(cert->name), peer);
+	if (cert->role == ROLE_LOGIN)
+		cluster_welcome(ctl->cluster, peer->who.peer);
 }
 
 static const struct conn_handlers handlers = { on_frame, on_closed,
@@ -173,9 +234,13 @@ void peer_accept_command(void *arg, int fd)
 {
 	struct controller *ctl = arg;
 	struct credentials who;
+	struct quota *quota;
 	struct peer *peer;
+	struct err err;
 
-	if (unix_peer(fd, &who) < 0) {
+	/* A command that is hung up on tries again. */
+	if (unix_peer(fd, &who) < 0 ||
+	    !(quota = quota_take(&ctl->quotas, who.uid, &err))) {
 		close(fd);
 		return;
 	}
@@ -183,6 +248,7 @@ void peer_accept_command(void *arg, int fd)
 	peer->who.uid = who.uid;
 	peer->who.gid = who.gid;
 	peer->conn = conn_new(ctl->base, fd, &handlers, peer);
+	conn_charge(peer->conn, quota);
 	peer_identify(peer);
 }
 
@@ -193,4 +259,10 @@ void peer_accept_agent(void *arg, int fd)
 
 	peer->conn = conn_new(ctl->base, fd, &handlers, peer);
 	conn_secure(peer->conn, &ctl->keys, false);
+	list_append(&ctl->strangers, &peer->stranger);
+	/* A real agent is through its handshake long before it is the oldest.
+	 */
+	if (++ctl->nstrangers > quota_connections())
+		peer_close(OWNER(ctl->strangers.first, struct peer, stranger),
+			   true);
 }

@@ -1,17 +1,16 @@
 /* Decoding a request, and serving those that need more than the pure core. */
-#include "core/os/log.h"
+
 #include "exec/controller/controller.h"
 
 static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 {
 	const struct submission *s = call->body;
+	/* A repeat has been accepted already. */
+	bool repeat = map_get(&ctl->cluster->requests, VAR_KEY(s->request));
 
-	if (s->spec && bounds_check_rights(call, s->spec, err) < 0)
+	if (!repeat && reserve_check(ctl, err) < 0)
 		return -1;
-
-	/* The policy has already had its say on a repeat. */
-	if (policy_is_on(ctl) && s->spec &&
-	    !map_get(&ctl->cluster->requests, VAR_KEY(s->request)))
+	if (!repeat && policy_is_on(ctl) && s->spec)
 		policy_consult(ctl, call);
 	else
 		cluster_call(ctl->cluster, call);
@@ -61,25 +60,13 @@ static int on_history(struct controller *ctl, struct call *call,
 	return 0;
 }
 
-static int on_enrol(struct controller *ctl, struct call *call, struct err *err)
+static int on_heartbeat(struct controller *ctl, struct call *call,
+			struct err *err UNUSED)
 {
-	const struct enrolment *e = call->body;
-	struct certificate cert;
+	struct peer *peer = peer_find(ctl, call->who->peer);
 
-	if (!site_node(ctl->cluster->site, e->name))
-		return err_code(err, E_INVALID_NODE_NAME,
-				"the configuration has no node %s",
-				e->name ?: "without a name");
-	if (e->public_key.len != sizeof cert.public_key)
-		return err_set(err, "that is not a public key");
-	certificate_issue(&cert, &ctl->cluster_key, e->name, ROLE_COMPUTE,
-			  (const uint8_t *)e->public_key.p);
-	log_info("enrolled node %s", e->name);
-	cluster_reply(ctl->cluster, call->who->peer, MSG_ENROL,
-		      &(struct enrolment){ e->name,
-					   { (char *)ctl->keys.cluster_key,
-					     sizeof ctl->keys.cluster_key },
-					   { (char *)&cert, sizeof cert } });
+	conn_expect(peer->conn, conf_silence(&ctl->cluster->site->conf));
+	conn_send(peer->conn, MSG_HEARTBEAT, 0, NULL);
 	return 0;
 }
 
@@ -87,14 +74,17 @@ static void serve(struct controller *ctl, struct call *call)
 {
 	static const struct {
 		enum msg_type type;
-		int (*run)(struct controller *ctl, struct call *call,
-			   struct err *err);
+		request_fn *run;
 	} handlers[] = {
 		{ MSG_SUBMIT, on_submit },
 		{ MSG_UPDATE_JOBS, on_update_jobs },
 		{ MSG_HISTORY, on_history },
 		{ MSG_ENROL, on_enrol },
 		{ MSG_RECONFIGURE, on_reconfigure },
+		{ MSG_REMOVE_MEMBERS, on_remove_members },
+		{ MSG_PROBE, on_probe },
+		{ MSG_PROBED, on_probed },
+		{ MSG_HEARTBEAT, on_heartbeat },
 	};
 	struct err err;
 

@@ -1,0 +1,34 @@
+/* Answering `sluice doctor`, beside the loop. */
+#include "exec/agent/checkup.h"
+#include "exec/agent/daemon.h"
+
+struct question {
+	struct daemon *daemon;
+	struct probe *probe;
+};
+
+static void examine(void *arg)
+{
+	const struct question *q = arg;
+
+	checkup(q->daemon->node.home, q->probe);
+}
+
+static void answer(void *arg)
+{
+	struct question *q = arg;
+
+	if (q->daemon->agent.connected)
+		uplink_send(q->daemon, MSG_PROBED, q->probe);
+	wire_free(probe_schema, q->probe);
+	free(q);
+}
+
+void probe_answer(struct daemon *d, struct probe *probe)
+{
+	struct question *q = NEW(struct question);
+
+	*q = (struct question){ d, probe };
+	d->prober = d->prober ?: worker_new(d->base);
+	worker_add(d->prober, examine, answer, q);
+}
