@@ -8,6 +8,9 @@
 #include "core/text/quantity.h"
 #include "core/text/ranges.h"
 
+/* More records are woken than can start, in case some find no nodes. */
+enum { WAKE_SPARE = 8 };
+
 int array_parse(const struct cluster *c, struct job *j, struct err *err)
 {
 	const char *text = j->spec->array, *percent;
@@ -155,16 +158,28 @@ bool array_is_full(const struct job *j)
 
 	if (!array || !array->throttle || array->running < array->throttle)
 		return false;
-	if (!u32s_has(&array->throttled, j->id))
-		u32s_add(&array->throttled, j->id);
+	idmap_put(&array->throttled, j->id,
+		  array); /* a set: any value will do */
 	return true;
 }
 
 void array_wake(struct cluster *c, struct array *array)
 {
-	while (array->throttled.n)
-		u32s_add(&c->to_review,
-			 array->throttled.v[--array->throttled.n]);
+	uint64_t most = array->throttle
+				? (uint64_t)array->throttle -
+					  MIN(array->running, array->throttle) +
+					  WAKE_SPARE
+				: UINT64_MAX;
+
+	for (uint64_t id = 0; most && idmap_next(&array->throttled, &id);) {
+		const struct job *j = job_find(c, id);
+
+		idmap_del(&array->throttled, id);
+		if (j && j->state == PENDING) {
+			review_later(c, j);
+			most--;
+		}
+	}
 }
 
 void array_task_done(struct cluster *c, struct job *j)
@@ -195,6 +210,6 @@ void array_free(struct array *array)
 	idmap_free(&array->by_index);
 	watchers_free(&array->watchers);
 	u32s_free(&array->followers);
-	u32s_free(&array->throttled);
+	idmap_free(&array->throttled);
 	free(array);
 }

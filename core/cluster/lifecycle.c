@@ -68,6 +68,9 @@ static void review_pending(struct cluster *c, struct job *j)
 		}
 		wake = sooner(wake, deadline_last_start(j->spec) + 1);
 	}
+	/* It may have been woken for a free place that it now cannot take. */
+	if (j->array && reason && reason != R_ARRAY_LIMIT)
+		array_wake(c, j->array);
 	if (reason == R_BEGIN_TIME)
 		eligible = j->spec->begin;
 	else if (reason && reason != R_ARRAY_LIMIT)

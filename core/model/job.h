@@ -191,7 +191,7 @@ struct array {
 	struct idmap
 		watchers; /* index -> u32s of jobs that depend on that task */
 	struct u32s followers; /* records whose tasks wait for ours by index */
-	struct u32s throttled; /* records that wait for a task to end */
+	struct idmap throttled; /* records that wait for a task to end, by id */
 };
 DECLARE(array)
 

@@ -106,6 +106,71 @@ TEST(a_dependency_is_decided_before_its_job_is_forgotten)
 	rig_stop(&r);
 }
 
+/* As the store does: the last row of each job with that id or array id. */
+static void recall(void *arg, uint32_t id, struct vec *jobs)
+{
+	struct idmap last = { 0 };
+	struct err err;
+
+	EACH (const struct batch, b, &((struct rig *)arg)->batches)
+		EACH (struct job_row, row, &b->jobs)
+			if (row->id == id || row->array_id == id)
+				idmap_put(&last, row->id, row);
+	IDMAP_EACH (const struct job_row, row, &last)
+		vec_add(jobs,
+			wire_new(job_schema, row->body.p, row->body.len, &err));
+	idmap_free(&last);
+}
+
+TEST(history_decides_when_the_job_is_long_gone)
+{
+	struct rig r;
+	uint32_t id;
+
+	rig_start(&r, SITE);
+	r.c->host.recall = recall;
+	rig_submit(&r, "-a 0-1");
+	rig_exit(&r, task_of(&r, 1, 0)->id, 0);
+	rig_exit(&r, task_of(&r, 1, 1)->id, 1);
+	rig_wait(&r, 86400);
+	assert_int_equal(r.c->jobs.n, 0);
+	assert_int_equal(rig_state(&r, rig_submit(&r, "-d afterok:1_0")),
+			 RUNNING);
+	assert_int_equal(rig_state(&r, rig_submit(&r, "-d afternotok:1")),
+			 RUNNING);
+	id = rig_submit(&r, "-d aftercorr:1 -a 0-1");
+	assert_int_equal(task_of(&r, id, 0)->state, RUNNING);
+	assert_int_equal(task_of(&r, id, 1)->reason, R_DEPENDENCY_NEVER);
+	assert_int_equal(rig_submit(&r, "-d afterok:1_2"), 0);
+	rig_stop(&r);
+}
+
+TEST(a_throttle_lets_every_released_task_run_in_turn)
+{
+	uint32_t id, ran = 0;
+	struct rig r;
+
+	rig_start(&r, SITE);
+	rig_submit(&r, "-a 0-99%1");
+	id = rig_submit(&r, "-a 0-99%2 -d aftercorr:1");
+	for (uint32_t i = 0; i < 100; i++)
+		rig_exit(&r, task_of(&r, 1, i)->id, 0);
+	act(&r, ACT_HOLD, "3_[2-29]");
+	for (bool more = true; more;) {
+		more = false;
+		for (uint32_t i = 0; i < 100; i++) {
+			if (task_of(&r, id, i)->state != RUNNING)
+				continue;
+			assert_in_range(task_of(&r, id, i)->array->running, 1,
+					2);
+			rig_exit(&r, task_of(&r, id, i)->id, 0);
+			more = ++ran;
+		}
+	}
+	assert_int_equal(ran, 72);
+	rig_stop(&r);
+}
+
 TEST(a_cycle_is_refused_however_long)
 {
 	struct job changed = { .id = 1 };
@@ -256,6 +321,8 @@ TEST(mail_tells_of_time_and_of_arrays)
 MAIN(CASE(aftercorr_splits_off_only_what_is_decided),
      CASE(aftercorr_catches_up_at_submission_and_after_a_restart),
      CASE(a_dependency_is_decided_before_its_job_is_forgotten),
+     CASE(history_decides_when_the_job_is_long_gone),
+     CASE(a_throttle_lets_every_released_task_run_in_turn),
      CASE(a_cycle_is_refused_however_long),
      CASE(the_warning_comes_once_and_the_end_after_the_overtime),
      CASE(a_deadline_shortens_a_job_or_drops_it),
