@@ -37,6 +37,7 @@ enum applet_kind {
 	  "show and change jobs, nodes and partitions") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
+	F("hook-keeper", hook_keeper, OWN, NULL) \
 	F("policy-worker", policy_worker, DAEMON, NULL)
 
 /* Each gets the arguments after its name, up to a NULL. */

@@ -61,6 +61,7 @@
 	F(JOB_NOT_PENDING, 2073, "Job is no longer pending execution") \
 	F(INVALID_ARRAY, 2083, "Invalid job array specification") \
 	F(JOB_FINISHED, 2098, "Job has already finished") \
+	F(SRUN_HOOKS, 7900, "The site's SrunProlog has to run first") \
 	F(MISSING_TIME_LIMIT, 8000, \
 	  "Time limit specification required, but not provided")
 

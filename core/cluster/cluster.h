@@ -34,6 +34,9 @@ struct cluster_host {
 	const char *hostname;
 };
 
+/* Where MSG_RUN_HOOK goes for the hooks of the controller's own host. */
+#define PEER_HOOKS (UINT64_MAX - 2)
+
 #define COUNTERS(F) \
 	F(1, U32, last_id) \
 	F(2, U64, last_serial)
@@ -63,6 +66,7 @@ struct cluster {
 		attention; /* peer -> u32s of the jobs it owns or waits for */
 	struct list orphans;
 	struct map node_peers;
+	struct timer health;
 	struct map amendments; /* see amendments.c */
 	struct map members, tokens; /* by name, and by public key */
 	bool site_grew;
@@ -132,6 +136,8 @@ int bounds_check_rights(const struct call *call, const struct spec *spec,
 void cluster_call(struct cluster *c, struct call *call);
 /* `for_good`: the command has ended, and has not merely been cut off. */
 void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good);
+
+void cluster_hook_ended(struct cluster *c, const struct run_result *result);
 
 /* Does a bounded amount of what is due. Returns when it next has work: `now`
  * if it has more, and zero for never. */

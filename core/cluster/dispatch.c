@@ -16,6 +16,7 @@ static const struct {
 	{ MSG_UPDATE_NODES, on_update_nodes },
 	{ MSG_CHANGE_PARTITION, on_change_partition },
 	{ MSG_READ_SCRIPT, on_read_script },
+	{ MSG_HOOK_ENDED, on_hook_ended },
 	{ MSG_AWAIT_JOB, on_await_job },
 	{ MSG_RELEASE, on_release },
 	{ MSG_CREATE_STEP, on_create_step },

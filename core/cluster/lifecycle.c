@@ -148,8 +148,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 		sched_remove(&c->sched, queued);
 		review_later(c, queued);
 	}
-	if (j->spec->kind == JOB_BATCH)
-		step_start_batch(c, j);
+	hooks_start_job(c, j);
 	mail_began(c, j);
 	deps_wake(c, j);
 	waiters_check(c, j);
@@ -189,7 +188,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 
 void job_check_left(struct cluster *c, struct job *j)
 {
-	if (!j->completing || j->steps.n)
+	if (!j->completing || j->steps.n || hooks_keep_job(c, j))
 		return;
 	job_count(c, j, -1);
 	count_completing(j, -1);

@@ -100,6 +100,7 @@ void job_lose_node(struct cluster *c, struct job *j, const struct node *node)
 	for (uint32_t i = j->steps.n; i--;)
 		while (i < j->steps.n && live_share(j->steps.v[i], node) >= 0)
 			write_off(c, j->steps.v[i], node, NODE_FAIL);
+	hooks_lose_node(c, j, node);
 }
 
 void node_fail_jobs(struct cluster *c, struct node *node)
@@ -283,12 +284,16 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 			       status->flags & ~(NODE_DOWN | NODE_LOST), NULL,
 			       0);
 	check_hardware(c, node, &r->hw);
+	if (status->agent_start != r->agent_start)
+		health_check(c, node);
 	status->boot = r->boot;
 	status->boot_time = r->boot_time;
 	status->agent_start = r->agent_start;
 	status->root = r->root;
 	c->serves_all |= r->root;
 	node_changed(c, node);
+	EACH (const struct job, j, &node->jobs)
+		hooks_ask_again(c, j, node);
 	reconcile(c, node, &r->runs);
 	check_waiters(c, 0);
 	return 0;

@@ -211,6 +211,23 @@ void amendments_free(struct cluster *c);
 void site_changed(struct cluster *c);
 void node_arm_resume(struct cluster *c, struct node *node);
 
+/* hooks.c */
+handler_fn on_hook_ended;
+/* Runs the prologs of a job that has just got its nodes, and then its script.
+ */
+void hooks_start_job(struct cluster *c, struct job *j);
+/* Whether a job whose steps have ended must keep its nodes for its hooks. It
+ * begins those, and calls job_check_left() after each. */
+bool hooks_keep_job(struct cluster *c, struct job *j);
+void hooks_lose_node(struct cluster *c, struct job *j, const struct node *node);
+/* Of a node that has registered, or with NULL, of the controller's host. */
+void hooks_ask_again(struct cluster *c, const struct job *j,
+		     const struct node *node);
+
+/* health.c */
+void health_arm(struct cluster *c);
+void health_check(struct cluster *c, const struct node *node);
+
 /* interrupt.c */
 /* Has a batch job that has started, or has ended, run again. It waits for
  * `scontrol release` unless `held` is R_NONE. */

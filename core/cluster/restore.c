@@ -151,9 +151,11 @@ void cluster_resume(struct cluster *c)
 	EACH (struct node, node, &c->site->nodes)
 		node_expect(c, node);
 	IDMAP_EACH (struct job, j, &c->jobs) {
+		hooks_ask_again(c, j, NULL);
 		fail_if_homeless(c, j);
 		job_review(c, j);
 		expect_owners(c, j);
 	}
+	health_arm(c);
 	blobs_sweep(c);
 }

@@ -77,6 +77,7 @@ static int lay_out(const struct job *j, const struct spec *spec,
 	if (j->state == SUSPENDED)
 		return err_code(err, E_NODES_BUSY, "job %u is suspended",
 				j->id);
+
 	if (j->state != RUNNING)
 		return err_code(
 			err, job_has_ended(j) ? E_ALREADY_DONE : E_JOB_PENDING,
@@ -106,6 +107,9 @@ int step_start(struct cluster *c, struct job *j, peer_id owner,
 	struct vec shares = { 0 };
 	struct step *step;
 
+	if (job_is_in_prolog(j))
+		return err_code(err, E_NODES_BUSY,
+				"the prolog of job %u is running", j->id);
 	if (lay_out(j, request->spec, request->how, &shares, err) < 0)
 		return -1;
 	step = NEW(struct step);
@@ -180,6 +184,10 @@ int on_create_step(struct cluster *c, struct call *call, struct err *err)
 	    request->how->all_tasks > TASKS_MAX)
 		return err_code(err, E_BAD_TASK_COUNT, "the limit is %d tasks",
 				TASKS_MAX);
+	if (request->asks_for_hooks && (c->site->conf.hooks.srun_prolog ||
+					c->site->conf.hooks.srun_epilog))
+		return err_code(err, E_SRUN_HOOKS,
+				"the site has a SrunProlog or SrunEpilog");
 	if (request->only_size)
 		return answer_size(c, call, err);
 	/* A step cannot end before its srun has heard of it, so a repeated
@@ -192,7 +200,8 @@ int on_create_step(struct cluster *c, struct call *call, struct err *err)
 	}
 	if (step_start(c, call->job, call->who->peer, request, err) == 0)
 		return 0;
-	if (err->code != E_NODES_BUSY || request->no_wait)
+	if (err->code != E_NODES_BUSY ||
+	    (request->no_wait && !job_is_in_prolog(call->job)))
 		return -1;
 	wait_for(c, call, call->job);
 	return 0;

@@ -55,7 +55,8 @@ static bool tell(struct cluster *c, const struct job *j,
 		j->array && j->array->id == wait->job ? j->array : NULL;
 	struct job_news news = { .state = j->state, .status = j->status };
 
-	if (wait->for_end ? !is_over(j, array) : j->state == PENDING)
+	if (wait->for_end ? !is_over(j, array)
+			  : j->state == PENDING || job_is_in_prolog(j))
 		return false;
 	if (array)
 		news = (struct job_news){ array->failed ? FAILED : COMPLETED,

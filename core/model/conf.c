@@ -55,6 +55,26 @@ const struct setting conf_settings[] = {
 	{ "SlurmdParameters", &type_text, AT(agent_parameters) },
 	{ "SlurmdTimeout", &type_seconds, AT(agent_timeout), "300" },
 	{ "TopologyPlugin", &type_text, AT(topology_plugin) },
+	/* docs/hooks.md */
+	{ "Epilog", &type_list, AT(hooks.programs[HOOK_EPILOG]) },
+	{ "EpilogSlurmctld", &type_list,
+	  AT(hooks.programs[HOOK_CONTROLLER_EPILOG]) },
+	{ "EpilogTimeout", &type_seconds, AT(hooks.epilog_timeout) },
+	{ "HealthCheckInterval", &type_seconds, AT(hooks.health_interval) },
+	{ "HealthCheckNodeState", &type_text, AT(hooks.health_states), "ANY" },
+	{ "HealthCheckProgram", &type_list, AT(hooks.health_program) },
+	{ "HealthCheckTimeout", &type_seconds, AT(hooks.health_timeout), "60" },
+	{ "MaxBatchRequeue", &type_number, AT(hooks.max_requeues), "5" },
+	{ "Prolog", &type_list, AT(hooks.programs[HOOK_PROLOG]) },
+	{ "PrologEpilogTimeout", &type_seconds, AT(hooks.timeout), "3600" },
+	{ "PrologFlags", &type_text, AT(hooks.prolog_flags) },
+	{ "PrologSlurmctld", &type_list,
+	  AT(hooks.programs[HOOK_CONTROLLER_PROLOG]) },
+	{ "PrologTimeout", &type_seconds, AT(hooks.prolog_timeout) },
+	{ "SrunEpilog", &type_text, AT(hooks.srun_epilog) },
+	{ "SrunProlog", &type_text, AT(hooks.srun_prolog) },
+	{ "TaskEpilog", &type_text, AT(hooks.task_epilog) },
+	{ "TaskProlog", &type_text, AT(hooks.task_prolog) },
 	{ 0 },
 };
 
@@ -167,18 +187,11 @@ static const char *const not_honoured[] = {
 	"CoreSpecPlugin",
 	"CpuFreqDef",
 	"CpuFreqGovernors",
-	"Epilog",
-	"EpilogSlurmctld",
-	"EpilogTimeout",
 	"ExtSensorsFreq",
 	"ExtSensorsType",
 	"FairShareDampeningFactor",
 	"FederationParameters",
 	"GpuFreqDef",
-	"HealthCheckInterval",
-	"HealthCheckNodeState",
-	"HealthCheckProgram",
-	"HealthCheckTimeout",
 	"InactiveLimit",
 	"InteractiveStepOptions",
 	"JobAcctGatherFrequency",
@@ -189,7 +202,6 @@ static const char *const not_honoured[] = {
 	"KillOnBadExit",
 	"LaunchParameters",
 	"LicenseParameters",
-	"MaxBatchRequeue",
 	"MaxNodeCount",
 	"MaxStepCount",
 	"MaxTasksPerNode",
@@ -222,11 +234,6 @@ static const char *const not_honoured[] = {
 	"PriorityWeightPartition",
 	"PriorityWeightQOS",
 	"PriorityWeightTRES",
-	"Prolog",
-	"PrologEpilogTimeout",
-	"PrologFlags",
-	"PrologSlurmctld",
-	"PrologTimeout",
 	"PropagatePrioProcess",
 	"RebootProgram",
 
@@ -248,9 +255,6 @@ static const char *const not_honoured[] = {
 	"SlurmctldPrimaryOffProg",
 	"SlurmctldPrimaryOnProg",
 	"SlurmctldTimeout",
-
-	"SrunEpilog",
-	"SrunProlog",
 	"SuspendExcNodes",
 	"SuspendExcParts",
 	"SuspendExcStates",
@@ -258,10 +262,8 @@ static const char *const not_honoured[] = {
 	"SuspendRate",
 	"SuspendTime",
 	"SuspendTimeout",
-	"TaskEpilog",
 	"TaskPlugin",
 	"TaskPluginParam",
-	"TaskProlog",
 	"TmpFS",
 	"TopologyParam",
 	"TreeWidth",
@@ -356,6 +358,8 @@ void conf_free(struct conf *conf)
 	for (const struct setting *s = conf_settings; s->name; s++)
 		if (s->type == &type_text || s->type == &type_hostlist)
 			str_set((char **)((char *)conf + s->offset), NULL);
+		else if (s->type == &type_list)
+			strs_free((struct strs *)((char *)conf + s->offset));
 	strs_free(&conf->given);
 }
 

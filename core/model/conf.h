@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/account.h"
+#include "core/model/hook.h"
 #include "core/model/job_rules.h"
 #include "core/model/partition.h"
 
@@ -39,6 +40,7 @@ struct conf {
 	uint8_t enforce_part_limits;
 	bool job_file_append;
 	char *reconfig_flags;
+	struct hooks_conf hooks;
 	bool job_requeue;
 	bool disable_root_jobs;
 };

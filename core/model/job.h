@@ -8,6 +8,7 @@
 #include "core/base/idmap.h"
 #include "core/base/list.h"
 #include "core/model/account.h"
+#include "core/model/hook.h"
 #include "core/model/spec.h"
 #include "core/model/timer.h"
 #include "core/model/tres.h"
@@ -244,7 +245,9 @@ DECLARE(array)
 	F(43, BOOL, lending) /* its CPUs, since it was suspended */ \
 	F(50, REC(tres), asked) /* from its start, what `tres` was before */ \
 	F(51, I64, expected_start) /* these two only in a listing */ \
-	F(52, STR, expected_nodes)
+	F(52, STR, expected_nodes) \
+	F(91, U8, hook) /* the last that was begun */ \
+	F(92, U32, hooks_left) /* runs of it that have not ended */
 
 struct job {
 	MEMBERS(JOB)
@@ -279,6 +282,12 @@ static inline bool job_has_ended(const struct job *j)
 static inline bool job_is_done(const struct job *j)
 {
 	return job_has_ended(j) && !j->completing;
+}
+
+/* It has its nodes, but nothing of it may run on them yet. */
+static inline bool job_is_in_prolog(const struct job *j)
+{
+	return j->hooks_left && !job_has_ended(j);
 }
 
 /* The state as squeue and scontrol show it. */

@@ -69,11 +69,13 @@ enum right {
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
 	F(HEARTBEAT, 290, empty, none, AGENT | LOGIN_AGENT) \
 	F(PROBED, 291, probe, none, AGENT | LOGIN_AGENT) \
+	F(HOOK_ENDED, 240, run_result, none, AGENT) \
 	/* The controller, to an agent */ \
 	F(WELCOME, 300, cluster_info, none, NOBODY) \
 	F(LAUNCH, 301, launch, none, NOBODY) \
 	F(CONTROL, 302, run_control, none, NOBODY) \
 	F(FORGET, 303, run_id, none, NOBODY) \
+	F(RUN_HOOK, 340, hook_order, none, NOBODY) \
 	/* Inside a step's stream */ \
 	F(TASK_OUTPUT, 400, task_data, none, NOBODY) \
 	F(TASK_INPUT, 401, task_data, none, NOBODY) \
@@ -255,7 +257,8 @@ RECORD(job_release, JOB_RELEASE)
 	F(4, REC(step_spec), how) \
 	F(5, BYTES, env) \
 	F(6, BOOL, no_wait) /* refuse it if other steps are in the way */ \
-	F(MUST | 7, BOOL, only_size) /* start nothing, but count its tasks */
+	F(MUST | 7, BOOL, only_size) /* start nothing, but count its tasks */ \
+	F(8, BOOL, asks_for_hooks) /* refuse it if srun has any to run */
 RECORD(step_request, STEP_REQUEST)
 
 #define STEP_VIEW(F) \
@@ -347,6 +350,16 @@ enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };
 	  suspended) /* with CONTROL_LIMIT: its processes stand still */ \
 	F(9, STR, message) /* for its standard error, in place of an order */
 RECORD(run_control, RUN_CONTROL)
+
+/* Its result has a note if it failed. */
+#define HOOK_ORDER(F) \
+	F(1, EMBED(run_id), \
+	  run) /* `step` is its enum hook; zero if it is no job's */ \
+	F(2, STR, name) /* the same when it is asked for again */ \
+	F(3, STRS, programs) \
+	F(4, STRS, vars) \
+	F(5, U32, seconds)
+RECORD(hook_order, HOOK_ORDER)
 
 #define RUN_RESULT(F) \
 	F(1, EMBED(run_id), run) \

@@ -179,7 +179,9 @@ RECORD(copy, COPY)
 	F(27, REC(copy), copy) /* in place of a program */ \
 	F(28, U32, first_rank) /* these two if it is one of several parts */ \
 	F(29, U32, all_tasks) \
-	F(4, BOOL, ends_job) /* srun made the job for this step */
+	F(4, BOOL, ends_job) /* srun made the job for this step */ \
+	F(30, STR, task_prolog) \
+	F(31, STR, task_epilog)
 RECORD(step_spec, STEP_SPEC)
 
 /* Refuses values that no command sends, and ones past a stated limit. */

@@ -30,7 +30,8 @@ RECORD(tres, TRES)
 	F(5, U32, ntasks) \
 	F(6, U32S, ranks) /* from here on, of a step only */ \
 	F(7, U64, boot) /* the node's boot that the launch went to */ \
-	F(8, BOOL, done)
+	F(8, BOOL, done) \
+	F(22, BOOL, in_hook) /* of a job: its node has yet to answer */
 
 struct share {
 	MEMBERS(SHARE)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
@@ -168,6 +169,15 @@ pid_t pidfile_owner(const char *path)
 	return held ? lock.l_pid : 0;
 }
 
+/* A child of ours takes signals until it is reaped. */
+static bool is_alive(pid_t pid)
+{
+	siginfo_t info = { 0 };
+
+	waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT);
+	return !info.si_pid && kill(pid, 0) == 0;
+}
+
 bool process_await_exit(pid_t pid, int timeout_ms)
 {
 	struct pollfd watch = { (int)syscall(SYS_pidfd_open, pid, 0), POLLIN,
@@ -180,7 +190,7 @@ bool process_await_exit(pid_t pid, int timeout_ms)
 		return ended;
 	}
 	/* Kernels before 5.3 have no event for this. */
-	for (int64_t end = clock_ms() + timeout_ms; kill(pid, 0) == 0;
+	for (int64_t end = clock_ms() + timeout_ms; is_alive(pid);
 	     poll(NULL, 0, 10))
 		if (clock_ms() > end)
 			return false;

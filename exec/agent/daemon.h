@@ -3,6 +3,7 @@
 
 #include "core/cluster/agent.h"
 #include "core/os/worker.h"
+#include "exec/hooks.h"
 #include "exec/task/spawner.h"
 #include "net/conn.h"
 
@@ -13,6 +14,7 @@ struct daemon {
 	struct agent agent;
 	struct keyring keys;
 	int spawner;
+	struct hooks hooks;
 
 	struct conn *uplink;
 	struct event *redial, *heartbeat;

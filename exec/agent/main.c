@@ -1,4 +1,5 @@
 /* slurmd: starting and stopping a node's agent. */
+#include <poll.h>
 #include <signal.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -64,6 +65,10 @@ static void on_signal(int signal, short what UNUSED, void *arg)
 		uplink_dial(d);
 		return;
 	}
+	/* The keepers of hooks are children too. */
+	if (signal == SIGCHLD &&
+	    poll(&(struct pollfd){ d->spawner }, 1, 0) == 0)
+		return;
 	if (signal == SIGCHLD)
 		log_error("the spawner has died");
 	event_base_loopbreak(d->base);

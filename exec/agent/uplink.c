@@ -82,6 +82,8 @@ static void on_frame(void *arg, const struct frame *f)
 		probe_answer(d, wire_dup(probe_schema, body));
 	else if (f->type == MSG_WELCOME)
 		welcomed(d, body);
+	else if (f->type == MSG_RUN_HOOK)
+		hooks_run(&d->hooks, body);
 	else if (f->type == MSG_STREAM)
 		runs_forward(d, body);
 	else if (f->type == MSG_LAUNCH || f->type == MSG_CONTROL ||
@@ -130,8 +132,19 @@ static void on_redial(int fd UNUSED, short what UNUSED, void *d)
 	uplink_dial(d);
 }
 
+static bool report_hook(void *arg, const struct run_result *result)
+{
+	struct daemon *d = arg;
+
+	if (d->agent.connected)
+		uplink_send(d, MSG_HOOK_ENDED, result);
+	return d->agent.connected;
+}
+
 void uplink_init(struct daemon *d)
 {
+	d->hooks = (struct hooks){ d->base, d->node.home, d->node.node,
+				   report_hook, d };
 	d->redial = evtimer_new(d->base, on_redial, d);
 	d->heartbeat = evtimer_new(d->base, on_heartbeat, d);
 	d->pause_ms = PAUSE_LEAST_MS;
@@ -146,6 +159,7 @@ void uplink_free(struct daemon *d)
 {
 	hang_up(d);
 	worker_free(d->prober);
+	hooks_free(&d->hooks);
 	event_free(d->redial);
 	event_free(d->heartbeat);
 }

@@ -27,7 +27,7 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	struct peer *peer = peer_find(ctl, to);
 	struct held *held;
 
-	if (!peer && to != PEER_MAILER)
+	if (!peer && to != PEER_MAILER && to != PEER_HOOKS)
 		return;
 	/* A command must first hear which step the stream belongs to. */
 	if (type == MSG_STREAM && (peer->who.via == VIA_AGENT || !peer->held)) {
@@ -40,6 +40,22 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	list_append(&ctl->held, &held->link);
 	if (peer)
 		peer->held++;
+}
+
+static bool take_hook_result(void *ctl, const struct run_result *result)
+{
+	cluster_hook_ended(begin_event(ctl), result);
+	return true;
+}
+
+static void run_hook(struct controller *ctl, const struct buf *body)
+{
+	struct err err;
+	void *order = message_decode(MSG_RUN_HOOK, body->p, body->len, &err);
+
+	if (order)
+		hooks_run(&ctl->hooks, order);
+	message_free(MSG_RUN_HOOK, order);
 }
 
 /* Sends what waits for that batch or an earlier one, to peers that are left. */
@@ -56,6 +72,8 @@ static void release(struct controller *ctl, uint64_t batch)
 			peer_send(peer, held->type, &held->body);
 		} else if (held->to == PEER_MAILER && batch != UNDECIDED) {
 			mailer_send(ctl, &held->body);
+		} else if (held->to == PEER_HOOKS && batch != UNDECIDED) {
+			run_hook(ctl, &held->body);
 		}
 		buf_free(&held->body);
 		free(held);
@@ -144,11 +162,14 @@ void commit_init(struct controller *ctl)
 {
 	ctl->turn = event_new(ctl->base, -1, 0, on_turn, ctl);
 	ctl->alarm = evtimer_new(ctl->base, on_turn, ctl);
+	ctl->hooks = (struct hooks){ ctl->base, ctl->home, NULL,
+				     take_hook_result, ctl };
 }
 
 void commit_free(struct controller *ctl)
 {
 	release(ctl, UNDECIDED);
+	hooks_free(&ctl->hooks);
 	event_free(ctl->turn);
 	event_free(ctl->alarm);
 }

@@ -5,6 +5,7 @@
 
 #include "core/cluster/cluster.h"
 #include "core/os/worker.h"
+#include "exec/hooks.h"
 #include "net/conn.h"
 #include "store/store.h"
 
@@ -55,6 +56,7 @@ struct controller {
 		*next_site; /* is put in force once this batch is durable: */
 	uint64_t next_site_batch;
 
+	struct hooks hooks;
 	struct policy_runner *policy;
 	struct mailer *mailer;
 };

@@ -33,7 +33,8 @@ struct feature {
 
 #define FEATURES(F) \
 	F(inherit) \
-	F(usage)
+	F(usage) \
+	F(task_hooks)
 
 #define F(name) extern const struct feature name##_feature;
 FEATURES(F)

@@ -42,8 +42,13 @@ static void note_exit(struct shepherd *s, pid_t pid, int status)
 {
 	for (struct task *task = s->tasks; task < s->tasks + s->ntasks;
 	     task++) {
+		if (task->epilog == pid) {
+			task->epilog = 0;
+			s->running--;
+		}
 		if (task->pid != pid)
 			continue;
+		task->first_pid = pid;
 		task->pid = 0;
 		s->running--;
 		s->result.status = status_worse(s->result.status, status);

@@ -25,6 +25,7 @@ struct task {
 	struct shepherd *shepherd;
 	uint32_t rank;
 	pid_t pid; /* zero once it has been reaped */
+	pid_t first_pid, epilog; /* what that was, and what runs after it */
 	/* Our ends of its pipes, by the task's descriptor; NULL once closed. */
 	struct event *pipes[3];
 	struct task_output outputs[2];

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/model/conf.h"
 #include "core/model/vars.h"
 #include "core/os/file.h"
 #include "core/os/user.h"
@@ -71,14 +72,58 @@ static void number_ranks(struct rpc *rpc, const struct vec *components)
 		c->o.how.all_tasks = ntasks;
 }
 
-static const struct step *create_step(struct rpc *rpc, struct component *c)
+/* --prolog and --epilog: run here, with the step's command as arguments. */
+static void run_script(const char *script, const char *context,
+		       const struct job_opts *o)
+{
+	struct strs argv = { 0 };
+	pid_t pid;
+
+	if (!script || str_ieq(script, "none"))
+		return;
+	strs_add(&argv, script);
+	strs_extend(&argv, o->spec.argv.v);
+	pid = fork();
+	if (pid == 0) {
+		setenv("SLURM_JOB_ID", xasprintf("%u", o->jobid), true);
+		setenv("SLURM_SCRIPT_CONTEXT", context, true);
+		execvp(script, argv.v);
+		fatal("cannot run %s: %m", script);
+	}
+	if (pid < 0 || waitpid(pid, NULL, 0) < 0)
+		complain("cannot run %s: %m", script);
+}
+
+/* Takes SrunProlog and SrunEpilog for the options that were not given. */
+static void adopt_site_scripts(struct rpc *rpc, struct job_opts *o)
+{
+	struct err err;
+	const struct cluster_info *info = rpc_call(rpc, MSG_PING, NULL, &err);
+	struct conf conf;
+
+	if (!info)
+		fatal("%s", err.msg);
+	conf_init_from(&conf, &info->settings);
+	o->step.epilog = o->step.epilog ?: conf.hooks.srun_epilog;
+	if (!o->step.prolog)
+		run_script(conf.hooks.srun_prolog, "prolog_srun", o);
+}
+
+static const struct step *create_step(struct rpc *rpc, struct component *c,
+				      bool first)
 {
 	struct step_request request = request_of(c);
 	const struct step *step;
 	struct err err;
 
 	rpc->patient = request.no_wait = true;
+	request.asks_for_hooks = first;
 	step = rpc_call(rpc, MSG_CREATE_STEP, &request, &err);
+	request.asks_for_hooks = false;
+	if (!step && err.code == E_SRUN_HOOKS) {
+		adopt_site_scripts(rpc, &c->o);
+		step = rpc_call(rpc, MSG_CREATE_STEP, &request, &err);
+	}
 	if (!step && err.code == E_NODES_BUSY) {
 		if (!c->o.quiet)
 			say("Job %u step creation temporarily disabled, retrying (%s)",
@@ -138,26 +183,6 @@ static void open_files(struct watch *w, const struct job_opts *o,
 	}
 }
 
-/* --prolog and --epilog: run here, with the step's command as arguments. */
-static void run_script(const char *script, const struct job_opts *o)
-{
-	struct strs argv = { 0 };
-	pid_t pid;
-
-	if (!script || str_ieq(script, "none"))
-		return;
-	strs_add(&argv, script);
-	strs_extend(&argv, o->spec.argv.v);
-	pid = fork();
-	if (pid == 0) {
-		setenv("SLURM_JOB_ID", xasprintf("%u", o->jobid), true);
-		execvp(script, argv.v);
-		fatal("cannot run %s: %m", script);
-	}
-	if (pid < 0 || waitpid(pid, NULL, 0) < 0)
-		complain("cannot run %s: %m", script);
-}
-
 /* Steps are created on a connection each, so that each hears of its own end. */
 static int run(struct rpc *rpc, const struct vec *components)
 {
@@ -171,7 +196,7 @@ static int run(struct rpc *rpc, const struct vec *components)
 	};
 
 	EACH (struct component, c, components) {
-		const struct step *step = create_step(rpc, c);
+		const struct step *step = create_step(rpc, c, !w.parts.n);
 
 		watch_add(&w, rpc, step);
 		*rpc = (struct rpc){ 0 };
@@ -200,8 +225,8 @@ int srun_main(char **args)
 	EACH (struct component, c, &components)
 		if (c->o.step.bcast)
 			broadcast_program(&c->o);
-	run_script(o->step.prolog, o);
+	run_script(o->step.prolog, "prolog_srun", o);
 	status = run(&rpc, &components);
-	run_script(o->step.epilog, o);
+	run_script(o->step.epilog, "epilog_srun", o);
 	return status;
 }
