@@ -1,9 +1,13 @@
-/* Accounting queries. SQL narrows by id, user and time; the same filter as
- * squeue's decides. A page goes on from the last one by serial number.
+/* Accounting queries. An index narrows by id, user and time; the same filter as
+ * squeue's decides.
+ *
+ * The first page reads the index, and fetches the rows that it names. If they
+ * are more than a page, the later ones walk the table from there to the last
+ * of them, so that no page reads the index again.
  */
 #include "store/db.h"
 
-enum { PAGE_BYTES = 1 << 20 };
+enum { PAGE_BYTES = 1 << 20, PAGE_ROWS = 20000 };
 
 struct inquiry {
 	struct db *db;
@@ -22,7 +26,8 @@ static bool in_state_during(const struct job *j, uint32_t states, int64_t since,
 {
 	int64_t waited_until = j->start ?: j->end ?: INT64_MAX;
 
-	if (states & STATE_BIT(PENDING) && j->submit <= until &&
+	if (states & STATE_BIT(PENDING) && j->eligible &&
+	    j->eligible <= until &&
 	    (waited_until > since || j->state == PENDING))
 		return true;
 	if (states & STATE_BIT(RUNNING) && j->start && j->start <= until &&
@@ -39,6 +44,10 @@ static bool wanted(const struct job_query *query, const struct job *j)
 	filter.states = 0;
 	if (!j->spec || (j->superseded && !query->duplicates) ||
 	    !filter_matches(&filter, j))
+		return false;
+	/* A job that could not have started yet is only shown by its id. */
+	if (!j->start && !filter.refs.n &&
+	    (!j->eligible || j->eligible > (query->until ?: INT64_MAX)))
 		return false;
 	return !query->filter.states ||
 	       in_state_during(j, query->filter.states, query->since,
@@ -85,43 +94,86 @@ static int add_job(struct inquiry *q, sqlite3_stmt *row)
 	return rc;
 }
 
-#define IN_WINDOW " (done = 0 OR done >= ?2) AND submit <= ?3"
-#define FROM_PAGE "SELECT serial, body FROM jobs WHERE serial >= ?1 AND"
+/* In all of these, ?1 and ?2 are the window, and ?3 is a JSON array. */
+#define EACH_OF(key, index, rest) \
+	"SELECT serial FROM json_each(?3) AS it CROSS JOIN jobs INDEXED BY " index \
+	" ON jobs." key " = it.value WHERE submit <= ?2 AND " rest
 
-static sqlite3_stmt *select_rows(struct inquiry *q, struct buf *ids)
+static const char by_ids[] =
+	EACH_OF("id", "jobs_by_id", "(done = 0 OR done >= ?1)") " UNION " EACH_OF(
+		"array_id", "jobs_by_array",
+		"array_id != 0 AND (done = 0 OR done >= ?1)");
+static const char by_users[] =
+	EACH_OF("uid", "jobs_by_user", "done = 0") " UNION ALL " EACH_OF(
+		"uid", "jobs_by_user", "done >= max(?1, 1)");
+static const char by_time[] =
+	"SELECT serial FROM jobs WHERE done = 0 AND submit <= ?2 UNION ALL "
+	"SELECT serial FROM jobs WHERE done >= max(?1, 1) AND submit <= ?2 AND ?3 NOT NULL";
+
+static int64_t until_of(const struct job_query *query)
 {
-	const struct job_query *query = q->query;
-	const struct u32s *uids = &query->filter.uids;
-	int64_t from = (int64_t)query->from, until = query->until ?: INT64_MAX;
-
-	if (!query->filter.refs.n)
-		return db_query(
-			q->db, &q->err,
-			FROM_PAGE
-			" serial IN (SELECT serial FROM jobs WHERE done = 0 OR done >= ?2) AND submit <= ?3 AND ?4 IN (uid, -1) ORDER BY serial",
-			"iiii", from, query->since, until,
-			uids->n == 1 ? (int64_t)uids->v[0] : (int64_t)-1);
-	EACH (const struct job_ref, ref, &query->filter.refs)
-		buf_printf(ids, "%c%u", ids->len ? ',' : '[', ref->id);
-	buf_addc(ids, ']');
-	return db_query(
-		q->db, &q->err,
-		FROM_PAGE IN_WINDOW
-		" AND serial IN ("
-		"SELECT serial FROM json_each(?4) AS ref CROSS JOIN jobs ON jobs.id = ref.value UNION "
-		"SELECT serial FROM json_each(?4) AS ref CROSS JOIN jobs ON array_id = ref.value AND array_id != 0) ORDER BY serial",
-		"iiis", from, query->since, until, buf_str(ids));
+	return query->until ?: INT64_MAX;
 }
 
-static void inquire(void *arg)
+static void list_keys(struct buf *out, const struct filter *filter)
 {
-	struct inquiry *q = arg;
-	struct buf ids = { 0 };
-	sqlite3_stmt *rows = select_rows(q, &ids);
+	struct idmap keys = { 0 };
+
+	EACH (const struct job_ref, ref, &filter->refs)
+		idmap_put(&keys, ref->id, out);
+	for (uint32_t i = 0; !filter->refs.n && i < filter->uids.n; i++)
+		idmap_put(&keys, filter->uids.v[i], out);
+	buf_addc(out, '[');
+	for (uint64_t key = 0; idmap_next(&keys, &key); key++)
+		buf_printf(out, "%s%ju", out->len > 1 ? "," : "",
+			   (uintmax_t)key);
+	buf_addc(out, ']');
+	idmap_free(&keys);
+}
+
+/* Leaves the span of the serial numbers in the page's `next` and `last`, and up
+ * to one more than PAGE_ROWS of them in `serials`. */
+static int read_index(struct inquiry *q, struct buf *serials)
+{
+	const struct filter *filter = &q->query->filter;
+	struct buf keys = { 0 };
+	sqlite3_stmt *rows;
 	int more;
 
+	list_keys(&keys, filter);
+	rows = db_query(q->db, &q->err,
+			filter->refs.n	 ? by_ids
+			: filter->uids.n ? by_users
+					 : by_time,
+			"iis", q->query->since, until_of(q->query), keys.p);
 	while ((more = db_next(q->db, rows, &q->err)) > 0) {
-		if (q->page.len > PAGE_BYTES) {
+		uint64_t serial = sqlite3_column_int64(rows, 0);
+
+		q->rest.next = MIN(q->rest.next ?: serial, serial);
+		q->rest.last = MAX(q->rest.last, serial);
+		if (serials->len <= PAGE_ROWS * sizeof serial)
+			buf_add(serials, &serial, sizeof serial);
+	}
+	buf_free(&keys);
+	return more;
+}
+
+/* Adds rows from `next` on, and leaves there the first that is still to come.
+ */
+static int read_rows(struct inquiry *q, uint64_t last)
+{
+	const struct u32s *uids = &q->query->filter.uids;
+	sqlite3_stmt *rows = db_query(
+		q->db, &q->err,
+		"SELECT serial, body FROM jobs NOT INDEXED WHERE serial BETWEEN ? AND ? AND (done = 0 OR done >= ?) AND submit <= ? AND ? IN (uid, -1) ORDER BY serial",
+		"iiiii", (int64_t)q->rest.next, (int64_t)last, q->query->since,
+		until_of(q->query),
+		uids->n == 1 ? (int64_t)uids->v[0] : (int64_t)-1);
+	int more;
+
+	q->rest.next = 0;
+	for (int seen = 0; (more = db_next(q->db, rows, &q->err)) > 0; seen++) {
+		if (seen == PAGE_ROWS || q->page.len > PAGE_BYTES) {
 			q->rest.next = sqlite3_column_int64(rows, 0);
 			break;
 		}
@@ -130,8 +182,47 @@ static void inquire(void *arg)
 			break;
 	}
 	sqlite3_reset(rows);
-	buf_free(&ids);
-	q->failed = more < 0;
+	return MIN(more, 0);
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+	return CMP(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static int first_page(struct inquiry *q)
+{
+	struct buf found = { 0 };
+	int rc = read_index(q, &found);
+	uint64_t *serials = (uint64_t *)found.p;
+	size_t n = found.len / sizeof *serials;
+
+	if (rc == 0 && n > PAGE_ROWS) {
+		rc = read_rows(q, q->rest.last);
+	} else if (rc == 0 && n) {
+		qsort(serials, n, sizeof *serials, compare_serials);
+		q->rest.next = 0;
+		for (size_t i = 0; rc == 0 && !q->rest.next && i < n; i++) {
+			q->rest.next = serials[i];
+			rc = read_rows(q, serials[i]);
+		}
+	}
+	buf_free(&found);
+	return rc;
+}
+
+/* One transaction, so that a page costs one lock and sees one state. */
+static void inquire(void *arg)
+{
+	struct inquiry *q = arg;
+	struct err ignored;
+
+	q->rest.next = q->query->from;
+	q->rest.last = q->query->last;
+	q->failed = db_run(q->db, &q->err, "BEGIN", "") < 0 ||
+		    (q->rest.next ? read_rows(q, q->rest.last ?: INT64_MAX)
+				  : first_page(q)) < 0;
+	db_run(q->db, &ignored, "ROLLBACK", "");
 	wire_put(&q->page, job_page_schema, &q->rest);
 }
 

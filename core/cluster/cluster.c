@@ -44,6 +44,7 @@ void cluster_free(struct cluster *c)
 		array_free(array);
 	watchers_free(&c->dependents);
 	idmap_free(&c->jobs);
+	owners_free(c);
 	idmap_free(&c->arrays);
 
 	map_free(&c->requests, NULL);

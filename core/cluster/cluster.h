@@ -54,6 +54,7 @@ struct cluster {
 	bool serves_all; /* some daemon is root, so anyone's jobs can run */
 
 	struct idmap jobs, arrays;
+	struct idmap owners; /* by uid: see owners.c */
 	uint32_t npending, nrunning, ndone; /* records */
 	struct map requests; /* a submission's request id -> its job */
 	struct map namesakes; /* user and name -> list of jobs not yet done */

@@ -49,40 +49,90 @@ static void put_job(struct buf *page, const struct job *j,
 	}
 }
 
+static void find_hidden(const struct cluster *c, const struct call *call,
+			struct strs *names)
+{
+	EACH (const struct partition, p, &c->site->partitions)
+		if (!(call->rights & OPERATOR) &&
+		    (p->hidden ||
+		     !partition_admits(p, call->who->uid, &call->who->groups)))
+			strs_add(names, p->name);
+}
+
+/* A job that waits in several partitions shows if any of them does. */
+static bool is_hidden(const struct job *j, const struct strs *hidden)
+{
+	const char *list = job_partition(j);
+	uint32_t left = 1;
+
+	if (!hidden->n)
+		return false;
+	for (const char *p = list; (p = strchr(p, ',')); p++)
+		left++;
+	EACH (const char, name, hidden)
+		left -= list_has(list, name);
+	return !left;
+}
+
+/* The jobs that the references name, in `found` unless they are a whole
+ * array's. */
+static const struct idmap *find_named(const struct cluster *c,
+				      const struct vec *refs,
+				      struct idmap *found, uint32_t *known)
+{
+	const struct job_ref *only = refs->n == 1 ? refs->v[0] : NULL;
+	const struct array *array =
+		only && !only->tasks.n ? idmap_get(&c->arrays, only->id) : NULL;
+
+	*known = array != NULL;
+	if (array)
+		return &array->records;
+	EACH (const struct job_ref, ref, refs)
+		*known += jobs_named(c, ref, found);
+	return refs->n ? found : NULL;
+}
+
 int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 {
 	const struct job_query *query = call->body;
 	const struct filter *filter = &query->filter;
 	struct job_page rest = { .cluster = c->site->conf.cluster_name };
-	struct idmap named = { 0 };
+	struct idmap found = { 0 };
+	const struct idmap *named =
+		find_named(c, &filter->refs, &found, &rest.known);
+	struct strs hidden = { 0 };
 	struct buf page = { 0 };
 	uint64_t id = query->from;
 	const struct job *j;
 
-	EACH (const struct job_ref, ref, &filter->refs)
-		rest.known += jobs_named(c, ref, &named);
-	for (int seen = 0;
-	     (j = idmap_next(filter->refs.n ? &named : &c->jobs, &id));
+	if (query->visible)
+		find_hidden(c, call, &hidden);
+	for (int seen = 0; (j = named ? idmap_next(named, &id)
+				      : owners_next_job(c, &filter->uids, &id));
 	     id++, seen++) {
 		if (seen == SLICE_JOBS || page.len > SLICE_BYTES) {
 			rest.next = id;
 			break;
 		}
 		if ((!job_is_done(j) || job_unlisted_time(c, j) > c->now) &&
-		    filter_matches_rest(filter, j))
+		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden))
 			put_job(&page, j, query);
 	}
 	wire_put(&page, job_page_schema, &rest);
 	c->host.send(c->host.arg, call->who->peer, MSG_REPLY, &page);
 	buf_free(&page);
-	idmap_free(&named);
+	strs_free(&hidden);
+	idmap_free(&found);
 	return 0;
 }
 
 int on_list_nodes(struct cluster *c, struct call *call, struct err *err UNUSED)
 {
-	cluster_reply(c, call->who->peer, MSG_LIST_NODES,
-		      &(struct node_page){ c->site->nodes, c->site->partitions,
-					   c->site->conf.cluster_name });
+	struct node_page page = { c->site->nodes, c->site->partitions,
+				  c->site->conf.cluster_name };
+
+	find_hidden(c, call, &page.hidden);
+	cluster_reply(c, call->who->peer, MSG_LIST_NODES, &page);
+	strs_free(&page.hidden);
 	return 0;
 }

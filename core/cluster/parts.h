@@ -56,6 +56,16 @@ void job_free(struct job *j);
 bool jobs_named(const struct cluster *c, const struct job_ref *ref,
 		struct idmap *found);
 
+/* owners.c: each user's jobs */
+void owners_add(struct cluster *c, const struct job *j);
+void owners_remove(struct cluster *c,
+		   const struct job *j); /* once it is out of c->jobs */
+void owners_free(struct cluster *c);
+/* As idmap_next() over c->jobs, but it may skip the jobs of other users than
+ * these. */
+struct job *owners_next_job(struct cluster *c, const struct u32s *uids,
+			    uint64_t *id);
+
 /* lifecycle.c */
 /* Works out what a job is waiting for, queues it if that is only nodes, and
  * sets its timer. Call it after any change to the job. */

@@ -90,6 +90,7 @@ bool job_is_eldest_namesake(const struct job *j)
 void job_insert(struct cluster *c, struct job *j, struct job *before)
 {
 	idmap_put(&c->jobs, j->id, j);
+	owners_add(c, j);
 	if (j->request)
 		map_put(&c->requests, VAR_KEY(j->request), j);
 	j->array = j->array_id ? idmap_get(&c->arrays, j->array_id) : NULL;
@@ -127,6 +128,7 @@ void job_purge(struct cluster *c, struct job *j)
 		job_flush(c, j);
 	job_count(c, j, -1);
 	idmap_del(&c->jobs, j->id);
+	owners_remove(c, j);
 	if (map_get(&c->requests, VAR_KEY(j->request)) == j)
 		map_del(&c->requests, VAR_KEY(j->request));
 	if (j->array) {

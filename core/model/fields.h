@@ -15,6 +15,9 @@ struct job_view {
 	struct vec steps; /* the job's, if they were asked for; borrowed */
 };
 
+/* A step's own, or the sum over a job's steps. */
+struct usage job_view_usage(const struct job_view *view);
+
 /* A row of node_fields: some nodes of a partition, a node, or a partition. */
 struct node_view {
 	const struct partition *partition;

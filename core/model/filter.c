@@ -5,6 +5,7 @@
 #include "core/text/ranges.h"
 
 SCHEMA(job_ref, JOB_REF)
+SCHEMA(bounds, BOUNDS)
 SCHEMA(filter, FILTER)
 
 /* Reads what follows the "_": *, an index or [ranges]. */
@@ -113,10 +114,58 @@ static bool on_any_node(const struct strs *wanted, const struct job *j)
 	return found;
 }
 
+/* Whether a name stands in text such as "a:2,b" or "(a|b)&c*2". */
+static bool mentions(const char *text, const char *name)
+{
+	static const char marks[] = ",:&|()[]*";
+
+	for (const char *p = text ?: ""; *(p += strspn(p, marks));
+	     p += strcspn(p, marks))
+		if (strcspn(p, marks) == strlen(name) && str_after(p, name))
+			return true;
+	return false;
+}
+
+static uint32_t count_mentioned(const struct strs *names, const char *text)
+{
+	uint32_t count = 0;
+
+	EACH (const char, name, names)
+		count += mentions(text, name);
+	return count;
+}
+
+static bool within(const struct bounds *b, uint32_t number)
+{
+	return number >= b->least && (!b->most || number <= b->most);
+}
+
+static bool any_of(const struct u32s *wanted, uint32_t number)
+{
+	return !wanted->n || u32s_has(wanted, number);
+}
+
+static bool matches_request(const struct filter *f, const struct job *j)
+{
+	return any_in_list(&f->reservations, j->spec->reservation) &&
+	       any_in_list(&f->wckeys, j->spec->wckey) &&
+	       (!f->licenses.n ||
+		count_mentioned(&f->licenses, j->spec->licenses)) &&
+	       count_mentioned(&f->features, j->spec->constraint) ==
+		       f->features.n &&
+	       within(&f->node_count, j->tres.nodes) &&
+	       within(&f->cpu_count, j->tres.cpus) &&
+	       within(&f->time_limit, j->spec->time_limit);
+}
+
 bool filter_matches_rest(const struct filter *f, const struct job *j)
 {
 	return (!f->states || f->states & STATE_BIT(job_shown_state(j))) &&
-	       (!f->uids.n || u32s_has(&f->uids, j->uid)) &&
+	       any_of(&f->uids, j->uid) && any_of(&f->gids, j->gid) &&
+	       any_of(&f->associations, j->assoc_id) &&
+	       (!f->reasons.n ||
+		any_in_list(&f->reasons, reason_name(j->reason))) &&
+	       matches_request(f, j) &&
 	       (!f->names.n || strs_has(&f->names, j->spec->name)) &&
 	       any_in_list(&f->accounts, j->spec->account) &&
 	       any_in_list(&f->partitions, job_partition(j)) &&
@@ -132,6 +181,41 @@ bool filter_matches(const struct filter *f, const struct job *j)
 	return named && filter_matches_rest(f, j);
 }
 
+bool filter_matches_step(const struct filter *f, const struct job *j,
+			 const struct step *step)
+{
+	EACH (const struct job_ref, ref, &f->refs)
+		if ((!ref->has_step || ref->step == step->id) &&
+		    job_ref_matches(ref, j))
+			return true;
+	return !f->refs.n;
+}
+
+void filter_narrow(const struct filter *f, struct job *j)
+{
+	struct u32s unnamed = { 0 }, named = { 0 };
+
+	if (!j->array_tasks.n || !f->refs.n)
+		return;
+	EACH (const struct job_ref, ref, &f->refs)
+		if (!ref->tasks.n && job_ref_matches(ref, j))
+			return;
+	for (uint32_t i = 0; i < j->array_tasks.n; i++)
+		u32s_add(&unnamed, j->array_tasks.v[i]);
+	EACH (const struct job_ref, ref, &f->refs) {
+		if (ref->id == j->array_id)
+			ranges_take(&unnamed, &ref->tasks, &named);
+		u32s_free(&named);
+	}
+	ranges_take(&j->array_tasks, &unnamed, &named);
+	if (ranges_count(&j->array_tasks) == 1) {
+		j->array_task = j->array_tasks.v[0];
+		u32s_free(&j->array_tasks);
+	}
+	u32s_free(&named);
+	u32s_free(&unnamed);
+}
+
 static int refs_parse(const struct type *type UNUSED, void *member,
 		      const char *text, struct err *err)
 {
@@ -145,6 +229,8 @@ static int states_parse(const struct type *type UNUSED, void *member,
 	int rc = 0;
 
 	strs_split(&names, text, ",");
+	if (!names.n)
+		rc = err_set(err, "the list is empty");
 	EACH (const char, name, &names) {
 		if (str_ieq(name, "all"))
 			*(uint32_t *)member = STATES_ALL;
@@ -166,6 +252,42 @@ static int node_names_parse(const struct type *type UNUSED, void *member,
 	return hostlist_expand(text, member, err);
 }
 
+static int numbers_parse(const struct type *type UNUSED, void *member,
+			 const char *text, struct err *err)
+{
+	uint64_t number;
+
+	for (const char *p = text; *(p += strspn(p, ","));) {
+		if (!scan_number(&p, UINT32_MAX, &number))
+			return err_set(err, "\"%s\" is not a list of numbers",
+				       text);
+		u32s_add(member, number);
+	}
+	return 0;
+}
+
+/* MIN or MIN-MAX */
+static int bounds_parse(const struct type *type UNUSED, void *member,
+			const char *text, struct err *err)
+{
+	uint64_t least = 0, most;
+	const char *p = text;
+	bool valid = scan_number(&p, UINT32_MAX, &least);
+
+	most = least;
+	if (valid && *p == '-')
+		valid = (p++, scan_number(&p, UINT32_MAX, &most));
+	if (!valid || *p || !most || most < least)
+		return err_set(
+			err,
+			"\"%s\" is not a count or a range, such as 4 or 2-8",
+			text);
+	*(struct bounds *)member = (struct bounds){ least, most };
+	return 0;
+}
+
+const struct type type_numbers = { numbers_parse };
+const struct type type_bounds = { bounds_parse };
 const struct type type_job_refs = { refs_parse };
 const struct type type_states = { states_parse };
 const struct type type_node_names = { node_names_parse };

@@ -14,6 +14,12 @@
 	F(4, U32, step)
 RECORD(job_ref, JOB_REF)
 
+/* A most of zero is no limit. */
+#define BOUNDS(F) \
+	F(1, U32, least) \
+	F(2, U32, most)
+RECORD(bounds, BOUNDS)
+
 /* All are MUST: to skip one would cancel more jobs than were meant. */
 #define FILTER(F) \
 	F(MUST | 1, LIST(job_ref), refs) \
@@ -23,7 +29,17 @@ RECORD(job_ref, JOB_REF)
 	F(MUST | 5, STRS, partitions) \
 	F(MUST | 6, STRS, qos) \
 	F(MUST | 7, STRS, nodes) \
-	F(MUST | 8, U32, states) /* a bit for each */
+	F(MUST | 8, U32, states) /* a bit for each */ \
+	F(MUST | 9, STRS, reservations) \
+	F(MUST | 10, STRS, licenses) \
+	F(MUST | 11, STRS, wckeys) \
+	F(MUST | 12, U32S, gids) \
+	F(MUST | 13, U32S, associations) \
+	F(MUST | 14, STRS, features) /* it must have asked for all of these */ \
+	F(MUST | 15, STRS, reasons) \
+	F(MUST | 16, EMBED(bounds), node_count) \
+	F(MUST | 17, EMBED(bounds), cpu_count) \
+	F(MUST | 18, EMBED(bounds), time_limit)
 RECORD(filter, FILTER)
 
 #define STATE_BIT(state) (UINT32_C(1) << (state))
@@ -33,7 +49,8 @@ RECORD(filter, FILTER)
 	 STATE_BIT(COMPLETING) | STATE_BIT(CONFIGURING))
 
 /* For a filter's members. Repeats of an option add up. */
-extern const struct type type_job_refs, type_states, type_node_names;
+extern const struct type type_job_refs, type_states, type_node_names,
+	type_numbers, type_bounds;
 
 /* Adds a struct job_ref for each item of a comma list. */
 int job_refs_parse(const char *text, struct vec *refs, struct err *err);
@@ -43,3 +60,8 @@ bool job_ref_matches(const struct job_ref *ref, const struct job *j);
 bool filter_matches(const struct filter *f, const struct job *j);
 /* The same, but for `refs`: for a job that was found by them. */
 bool filter_matches_rest(const struct filter *f, const struct job *j);
+/* Whether a reference names the step, or all of its job. */
+bool filter_matches_step(const struct filter *f, const struct job *j,
+			 const struct step *step);
+/* Drops from a record of several tasks those that no reference names. */
+void filter_narrow(const struct filter *f, struct job *j);

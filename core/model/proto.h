@@ -153,7 +153,10 @@ RECORD(receipt, RECEIPT)
 	F(4, BOOL, shares) \
 	F(5, I64, since) /* these three are of history */ \
 	F(6, I64, until) \
-	F(7, BOOL, duplicates)
+	F(7, BOOL, duplicates) \
+	F(8, U64, last) /* the last page's `last` */ \
+	F(9, BOOL, \
+	  visible) /* not from partitions that are hidden from the caller */
 RECORD(job_query, JOB_QUERY)
 
 enum { PAGE_JOBS = 1, PAGE_STEPS = 2 };
@@ -163,13 +166,15 @@ enum { PAGE_JOBS = 1, PAGE_STEPS = 2 };
 	F(PAGE_STEPS, LIST(step), steps) \
 	F(3, U64, next) /* zero on the last page */ \
 	F(4, STR, cluster) \
-	F(5, U32, known) /* how many of the filter's refs name a job */
+	F(5, U32, known) /* how many of the filter's refs name a job */ \
+	F(6, U64, last) /* of history: where the pages will end */
 RECORD(job_page, JOB_PAGE)
 
 #define NODE_PAGE(F) \
 	F(1, LIST(node), nodes) \
 	F(2, LIST(partition), partitions) \
-	F(3, STR, cluster)
+	F(3, STR, cluster) \
+	F(4, STRS, hidden) /* the partitions that are, from the caller */
 RECORD(node_page, NODE_PAGE)
 
 enum action {

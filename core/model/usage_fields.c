@@ -3,8 +3,7 @@
 
 enum { MICROSECONDS = 1000000 };
 
-/* A step's own, or the sum over a job's steps. */
-static struct usage used(const struct job_view *view)
+struct usage job_view_usage(const struct job_view *view)
 {
 	struct usage sum = { 0 };
 
@@ -36,10 +35,11 @@ static struct value size(uint64_t bytes)
 #define MEASURED(name, expression) \
 	PLAIN(name, step && step->end ? (expression) : V_BLANK())
 
-PLAIN(user_time, cpu_time(used(view).user_time, style))
-PLAIN(system_time, cpu_time(used(view).system_time, style))
-PLAIN(total_time,
-      cpu_time(used(view).user_time + used(view).system_time, style))
+PLAIN(user_time, cpu_time(job_view_usage(view).user_time, style))
+PLAIN(system_time, cpu_time(job_view_usage(view).system_time, style))
+PLAIN(total_time, cpu_time(job_view_usage(view).user_time +
+				   job_view_usage(view).system_time,
+			   style))
 MEASURED(max_rss, size(step->usage.max_rss))
 
 const struct field usage_fields[] = {

@@ -97,6 +97,18 @@ int user_parse(const char *text, uint32_t *uid, struct err *err)
 	return 0;
 }
 
+int group_parse(const char *text, uint32_t *gid, struct err *err)
+{
+	const struct group *found = getgrnam(text);
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (!found && (end == text || *end || number >= UINT32_MAX))
+		return err_set(err, "Invalid group: %s", text);
+	*gid = found ? found->gr_gid : number;
+	return 0;
+}
+
 char *user_name(uint32_t uid)
 {
 	struct passwd entry, *found;

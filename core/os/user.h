@@ -30,6 +30,7 @@ void identity_return(const struct borrowed_identity *before);
 
 /* A user's name, or a number. */
 int user_parse(const char *text, uint32_t *uid, struct err *err);
+int group_parse(const char *text, uint32_t *gid, struct err *err);
 /* The name, or else the number as text. */
 NONNULL char *user_name(uint32_t uid);
 NONNULL char *group_name(uint32_t gid);

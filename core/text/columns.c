@@ -128,19 +128,33 @@ static int add_named(char *item, const struct field *table, struct vec *columns,
 	return 0;
 }
 
+/* `width` is NULL or [-]NUMBER. */
+static int add_ruled(const struct field *f, const char *width,
+		     struct vec *columns, struct err *err)
+{
+	struct column *c = add_column(columns, f);
+
+	if (!f)
+		return -1;
+	c->right = width ? *width != '-' : f->width > 0;
+	if (width && (width += !c->right, scan_width(&width, c, err) < 0))
+		return -1;
+	if (!c->width)
+		c->width = abs(f->width);
+	return 0;
+}
+
 static int add_sacct(char *item, const struct field *table, struct vec *columns,
 		     struct err *err)
 {
-	const char *name = strsep(&item, "%"), *rest = item;
-	struct column *c = add_column(columns, by_name(table, name, true, err));
+	const char *name = strsep(&item, "%");
 
-	if (!c->field)
+	if (!str_ieq(name, "all"))
+		return add_ruled(by_name(table, name, true, err), item, columns,
+				 err);
+	FIELDS_EACH(f, table)
+	if (f->sacct && add_ruled(f, item, columns, err) < 0)
 		return -1;
-	c->right = rest ? *rest != '-' : c->field->width > 0;
-	if (rest && (rest += !c->right, scan_width(&rest, c, err) < 0))
-		return -1;
-	if (!c->width)
-		c->width = abs(c->field->width);
 	return 0;
 }
 

@@ -160,23 +160,32 @@ void print_seconds(struct buf *out, int64_t seconds, bool full)
 	print_part(out, s % 60, true, "");
 }
 
-int parse_signal(const char *text, uint32_t *out, struct err *err)
-{
 #define S(name) \
 	{ \
 #name, SIG##name \
 	}
-	static const struct {
-		const char *name;
-		uint32_t number;
-	} signals[] = {
-		S(HUP),	   S(INT),  S(QUIT),  S(ILL),  S(TRAP), S(ABRT),
-		S(BUS),	   S(FPE),  S(KILL),  S(USR1), S(SEGV), S(USR2),
-		S(PIPE),   S(ALRM), S(TERM),  S(CHLD), S(CONT), S(STOP),
-		S(TSTP),   S(TTIN), S(TTOU),  S(URG),  S(XCPU), S(XFSZ),
-		S(VTALRM), S(PROF), S(WINCH), S(IO),   S(PWR),	S(SYS),
-	};
+static const struct {
+	const char *name;
+	uint32_t number;
+} signals[] = {
+	S(HUP),	   S(INT),  S(QUIT),  S(ILL),  S(TRAP), S(ABRT),
+	S(BUS),	   S(FPE),  S(KILL),  S(USR1), S(SEGV), S(USR2),
+	S(PIPE),   S(ALRM), S(TERM),  S(CHLD), S(CONT), S(STOP),
+	S(TSTP),   S(TTIN), S(TTOU),  S(URG),  S(XCPU), S(XFSZ),
+	S(VTALRM), S(PROF), S(WINCH), S(IO),   S(PWR),	S(SYS),
+};
 #undef S
+
+const char *signal_name(uint32_t number)
+{
+	for (size_t i = 0; i < LEN(signals); i++)
+		if (signals[i].number == number)
+			return signals[i].name;
+	return NULL;
+}
+
+int parse_signal(const char *text, uint32_t *out, struct err *err)
+{
 	const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
 
 	for (size_t i = 0; i < LEN(signals); i++) {

@@ -31,3 +31,4 @@ void print_seconds(struct buf *out, int64_t seconds, bool full);
 
 /* USR1, SIGUSR1 or 10. */
 int parse_signal(const char *text, uint32_t *out, struct err *err);
+const char *signal_name(uint32_t number); /* USR1, or NULL */

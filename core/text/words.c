@@ -147,22 +147,43 @@ bool is_mail_address(const char *text)
 	return *text;
 }
 
+uint32_t utf8_next(const char **p)
+{
+	static const uint32_t least[] = { 0, 0x80, 0x800, 0x10000 };
+	const unsigned char *s = (const unsigned char *)(*p)++;
+	int more = (*s >= 0xc0) + (*s >= 0xe0) + (*s >= 0xf0);
+	uint32_t code = *s & 0x3f >> more;
+
+	if (!more || *s >= 0xf8)
+		return *s < 0x80 ? *s : NOT_UTF8;
+	for (int i = 1; i <= more; i++) {
+		if ((s[i] & 0xc0) != 0x80)
+			return NOT_UTF8;
+		code = code << 6 | (s[i] & 0x3f);
+	}
+	if (code < least[more] || code > 0x10ffff ||
+	    (code >= 0xd800 && code < 0xe000))
+		return NOT_UTF8;
+	*p += more;
+	return code;
+}
+
 void print_safe(struct buf *out, const char *text)
 {
-	for (const unsigned char *p = (const unsigned char *)text; *p;) {
-		size_t n = 0;
+	const char *kept = text, *p = text;
 
-		/* 0xc2 0x80-0x9f are the C1 controls in UTF-8. */
-		while (p[n] >= ' ' && p[n] != 0x7f &&
-		       !(p[n] == 0xc2 && p[n + 1] >= 0x80 && p[n + 1] < 0xa0))
-			n++;
-		buf_add(out, p, n);
-		p += n;
-		if (*p) {
-			buf_addc(out, '?');
-			p += *p == 0xc2 ? 2 : 1;
-		}
+	while (*p) {
+		const char *at = p;
+		uint32_t code = (unsigned char)*p < 0x80 ? (unsigned char)*p++
+							 : utf8_next(&p);
+
+		if (!is_control(code == NOT_UTF8 ? (unsigned char)*at : code))
+			continue;
+		buf_add(out, kept, at - kept);
+		buf_addc(out, '?');
+		kept = p;
 	}
+	buf_add(out, kept, p - kept);
 }
 
 void print_quoted(struct buf *out, const char *text)

@@ -30,7 +30,19 @@ NONNULL char *retype(const char *text);
  * no option, file or command. */
 bool is_mail_address(const char *text);
 
-/* Appends text with "?" for each character that a terminal would obey. */
+enum { NOT_UTF8 = 0xfffd };
+
+/* Reads a character and steps past it; a byte that starts none gives NOT_UTF8.
+ */
+uint32_t utf8_next(const char **p);
+
+static inline bool is_control(uint32_t code)
+{
+	return code < ' ' || (code >= 0x7f && code < 0xa0);
+}
+
+/* Appends text with "?" for each character that a terminal would obey, in UTF-8
+ * or in an 8-bit code. */
 void print_safe(struct buf *out, const char *text);
 /* Appends the text as one word for a shell. */
 void print_quoted(struct buf *out, const char *text);

@@ -1,27 +1,79 @@
 #include "exec/client/query.h"
 
+#include <ctype.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "core/os/file.h"
 #include "core/os/user.h"
+#include "core/text/hostlist.h"
+#include "core/text/ranges.h"
 #include "exec/command.h"
+
+enum { HOST_FILE_MAX = 16 << 20 };
+
+static int ids_parse(int (*find)(const char *, uint32_t *, struct err *),
+		     struct u32s *ids, const char *text, struct err *err)
+{
+	struct strs names = { 0 };
+	uint32_t id;
+	int rc = 0;
+
+	strs_split(&names, text, ",");
+	for (uint32_t i = 0;
+	     i < names.n && (rc = find(names.v[i], &id, err)) == 0; i++)
+		u32s_add(ids, id);
+	if (!names.n)
+		rc = err_set(err, "the list is empty");
+	strs_free(&names);
+	return rc;
+}
 
 static int users_parse(const struct type *type UNUSED, void *member,
 		       const char *text, struct err *err)
 {
-	struct strs names = { 0 };
-	uint32_t uid;
+	return ids_parse(user_parse, member, text, err);
+}
 
-	strs_split(&names, text, ",");
-	EACH (const char, name, &names) {
-		if (user_parse(name, &uid, err) < 0)
-			return -1;
-		u32s_add(member, uid);
+static int groups_parse(const struct type *type UNUSED, void *member,
+			const char *text, struct err *err)
+{
+	return ids_parse(group_parse, member, text, err);
+}
+
+static int hosts_parse(const struct type *type UNUSED, void *member,
+		       const char *text, struct err *err)
+{
+	struct buf file = { 0 };
+	char host[HOSTNAME_MAX + 1] = "";
+	int rc;
+
+	if (str_eq(text, "localhost") &&
+	    gethostname(host, sizeof host - 1) == 0) {
+		host[strcspn(host, ".")] = '\0';
+		strs_add(member, host);
 	}
-	return 0;
+	if (!text[strspn(text, ", ")])
+		return err_set(err, "the list is empty");
+	if (!strchr(text, '/'))
+		return hostlist_expand(text, member, err);
+	if (file_read(text, &file, HOST_FILE_MAX, err) < 0)
+		return -1;
+	for (size_t i = 0; i < file.len; i++)
+		if (isspace((unsigned char)file.p[i]))
+			file.p[i] = ' ';
+	rc = hostlist_expand(str_after(buf_str(&file), "\xef\xbb\xbf")
+				     ?: buf_str(&file),
+			     member, err);
+	buf_free(&file);
+	if (rc == 0 && !((struct strs *)member)->n)
+		return err_set(err, "%s names no host", text);
+	return rc;
 }
 
 const struct type type_users = { users_parse };
+const struct type type_groups = { groups_parse };
+const struct type type_host_names = { hosts_parse };
 
 /* A look-up may go over the network, and a listing repeats a few ids. */
 static const char *remembered(struct idmap *names, char *(*find)(uint32_t),
@@ -76,30 +128,52 @@ struct job_page *query_next_page(struct rpc *rpc, enum msg_type type,
 	if (!page)
 		fatal("%s", err.msg);
 	query->from = page->next;
+	query->last = page->last;
 	*more = page->next != 0;
 	return page;
+}
+
+/* The steps of a page follow the order of its jobs. */
+static struct job_view view_of(const struct job_page *page, const struct job *j,
+			       uint32_t *next_step)
+{
+	struct job_view view = { j, NULL, page->cluster };
+
+	for (; *next_step < page->steps.n &&
+	       ((const struct step *)page->steps.v[*next_step])->serial ==
+		       j->serial;
+	     ++*next_step)
+		if (!view.steps.n++)
+			view.steps.v = &page->steps.v[*next_step];
+	return view;
 }
 
 void query_views(const struct job_page *page, bool jobs, struct vec *views)
 {
 	struct job_view *view =
 		xcalloc(page->jobs.n + page->steps.n, sizeof *view);
-	uint32_t next = 0;
+	uint32_t next_step = 0;
 
 	EACH (const struct job, j, &page->jobs) {
+		struct job_view whole = view_of(page, j, &next_step);
+
 		if (jobs) {
-			*view = (struct job_view){ j, NULL, page->cluster };
+			*view = whole;
 			vec_add(views, view++);
 		}
-		for (; next < page->steps.n &&
-		       ((const struct step *)page->steps.v[next])->serial ==
-			       j->serial;
-		     next++) {
-			*view = (struct job_view){ j, page->steps.v[next],
-						   page->cluster };
+		EACH (const struct step, step, &whole.steps) {
+			*view = whole;
+			view->step = step;
 			vec_add(views, view++);
 		}
 	}
+}
+
+static void require_known(const struct job_query *query,
+			  const struct job_page *page)
+{
+	if (query->filter.refs.n == 1 && !page->known)
+		load_failed("slurm_load_jobs", err_text(E_INVALID_JOB_ID));
 }
 
 void query_queue(struct rpc *rpc, struct job_query *query, struct vec *views)
@@ -108,10 +182,56 @@ void query_queue(struct rpc *rpc, struct job_query *query, struct vec *views)
 
 	for (const struct job_page *page;
 	     (page = query_next_page(rpc, MSG_LIST_JOBS, query, &more));) {
-		if (query->filter.refs.n == 1 && !page->known)
-			load_failed("slurm_load_jobs",
-				    err_text(E_INVALID_JOB_ID));
+		require_known(query, page);
 		query_views(page, !query->steps, views);
+	}
+}
+
+static void visit_tasks(const struct job_walk *walk, struct job_view view)
+{
+	const struct u32s *tasks = &view.job->array_tasks;
+	struct job one = *view.job;
+
+	one.array_tasks = (struct u32s){ 0 };
+	view.job = &one;
+	RANGES_EACH (task, tasks) {
+		one.array_task = task;
+		walk->visit(&view, walk->arg);
+	}
+}
+
+static void visit_job(const struct job_walk *walk, struct job_view view)
+{
+	if (walk->unfold && !walk->no_jobs && view.job->array_tasks.n)
+		visit_tasks(walk, view);
+	else if (!walk->no_jobs)
+		walk->visit(&view, walk->arg);
+	EACH (const struct step, step, &view.steps) {
+		view.step = step;
+		if (!walk->no_steps &&
+		    filter_matches_step(&walk->query->filter, view.job, step))
+			walk->visit(&view, walk->arg);
+	}
+}
+
+void query_walk(struct rpc *rpc, const struct job_walk *walk)
+{
+	struct job_query query = *walk->query;
+	bool more = true;
+
+	for (struct job_page *page;
+	     (page = query_next_page(
+		      rpc, walk->history ? MSG_HISTORY : MSG_LIST_JOBS, &query,
+		      &more));) {
+		uint32_t next_step = 0;
+
+		if (!walk->history && !walk->no_jobs && !walk->lenient)
+			require_known(&query, page);
+		EACH (struct job, j, &page->jobs) {
+			filter_narrow(&query.filter, j);
+			visit_job(walk, view_of(page, j, &next_step));
+		}
+		wire_free(job_page_schema, page);
 	}
 }
 

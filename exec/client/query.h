@@ -6,7 +6,10 @@
 #include "core/model/fields.h"
 #include "exec/rpc.h"
 
-extern const struct type type_users; /* struct u32s, from names or numbers */
+/* struct u32s, from names or numbers */
+extern const struct type type_users, type_groups;
+/* struct strs, from a host list or, if it has a "/", a file of them */
+extern const struct type type_host_names;
 
 struct style query_style(enum dialect dialect);
 
@@ -19,4 +22,17 @@ struct job_page *query_next_page(struct rpc *rpc, enum msg_type type,
 void query_views(const struct job_page *page, bool jobs, struct vec *views);
 /* All pages of the queue. One id that is not known is an error, as in Slurm. */
 void query_queue(struct rpc *rpc, struct job_query *query, struct vec *views);
+
+/* Shows a visitor each job and, if the query has them, its steps. Nothing is
+ * kept, so a listing of any length fits in memory. */
+struct job_walk {
+	const struct job_query *query;
+	void (*visit)(const struct job_view *view, void *arg);
+	void *arg;
+	bool history, no_jobs, no_steps;
+	bool lenient; /* one id that is not known is no error */
+	bool unfold; /* each waiting task of an array by itself */
+};
+
+void query_walk(struct rpc *rpc, const struct job_walk *walk);
 const struct node_page *query_nodes(struct rpc *rpc);
