@@ -22,9 +22,22 @@ struct usage job_view_usage(const struct job_view *view);
 struct node_view {
 	const struct partition *partition;
 	struct vec nodes;
-	const struct vec *partitions; /* all of the cluster's */
+	struct vec partitions; /* of a node by itself */
+	const struct vec
+		*members; /* of some nodes: all those of the partition */
+	const char *cluster;
+	uint32_t place; /* of the partition, among the cluster's */
 };
+
+struct tally {
+	uint32_t allocated, idle, other, total;
+};
+
+/* Of the view's nodes, or of their CPUs. */
+struct tally node_view_tally(const struct node_view *view, bool cpus);
 
 /* step_fields is job_fields, but for what a listing of steps names otherwise.
  */
-extern const struct field job_fields[], step_fields[], node_fields[];
+extern const struct field job_fields[], step_fields[];
+/* node_fields goes on in partition_fields. */
+extern const struct field node_fields[], partition_fields[];

@@ -12,5 +12,9 @@ extern const struct json_layout queued_job_json, accounted_job_json;
 /* A struct job_view of a running step, FOR_SQUEUE. */
 extern const struct json_layout running_step_json;
 
+/* A struct node_view, FOR_SQUEUE: of a node, a partition, and some of its
+ * nodes. */
+extern const struct json_layout node_json, partition_json, node_group_json;
+
 /* The members that end each of Slurm's documents: meta, errors and warnings. */
 void json_trailer(struct json *w, const char *cluster, const char *user);

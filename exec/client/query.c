@@ -41,34 +41,37 @@ static int groups_parse(const struct type *type UNUSED, void *member,
 	return ids_parse(group_parse, member, text, err);
 }
 
-static int hosts_parse(const struct type *type UNUSED, void *member,
-		       const char *text, struct err *err)
+int hosts_read(const char *text, struct strs *names, struct err *err)
 {
 	struct buf file = { 0 };
-	char host[HOSTNAME_MAX + 1] = "";
 	int rc;
 
-	if (str_eq(text, "localhost") &&
-	    gethostname(host, sizeof host - 1) == 0) {
-		host[strcspn(host, ".")] = '\0';
-		strs_add(member, host);
-	}
-	if (!text[strspn(text, ", ")])
-		return err_set(err, "the list is empty");
 	if (!strchr(text, '/'))
-		return hostlist_expand(text, member, err);
-	if (file_read(text, &file, HOST_FILE_MAX, err) < 0)
-		return -1;
+		return hostlist_expand(text, names, err);
+	rc = file_read(text, &file, HOST_FILE_MAX, err);
 	for (size_t i = 0; i < file.len; i++)
 		if (isspace((unsigned char)file.p[i]))
 			file.p[i] = ' ';
-	rc = hostlist_expand(str_after(buf_str(&file), "\xef\xbb\xbf")
-				     ?: buf_str(&file),
-			     member, err);
+	if (rc == 0)
+		rc = hostlist_expand(str_after(buf_str(&file), "\xef\xbb\xbf")
+					     ?: buf_str(&file),
+				     names, err);
 	buf_free(&file);
-	if (rc == 0 && !((struct strs *)member)->n)
-		return err_set(err, "%s names no host", text);
 	return rc;
+}
+
+static int hosts_parse(const struct type *type UNUSED, void *member,
+		       const char *text, struct err *err)
+{
+	char host[HOSTNAME_MAX + 1] = "";
+	struct strs *names = member;
+
+	if (str_eq(text, "localhost") &&
+	    gethostname(host, sizeof host - 1) == 0)
+		strs_give(names, xstrndup(host, strcspn(host, ".")));
+	if (hosts_read(text, names, err) < 0)
+		return -1;
+	return names->n ? 0 : err_set(err, "the list is empty");
 }
 
 const struct type type_users = { users_parse };
@@ -235,11 +238,10 @@ void query_walk(struct rpc *rpc, const struct job_walk *walk)
 	}
 }
 
-const struct node_page *query_nodes(struct rpc *rpc)
+struct node_page *query_nodes(struct rpc *rpc)
 {
 	struct err err;
-	const struct node_page *page =
-		rpc_call(rpc, MSG_LIST_NODES, NULL, &err);
+	struct node_page *page = rpc_call(rpc, MSG_LIST_NODES, NULL, &err);
 
 	if (!page)
 		load_failed("slurm_load_partitions", err.msg);

@@ -8,8 +8,11 @@
 
 /* struct u32s, from names or numbers */
 extern const struct type type_users, type_groups;
-/* struct strs, from a host list or, if it has a "/", a file of them */
+/* struct strs, by hosts_read(); localhost is also this host */
 extern const struct type type_host_names;
+
+/* Adds the names of a host list or, if it has a "/", of a file of them. */
+int hosts_read(const char *text, struct strs *names, struct err *err);
 
 struct style query_style(enum dialect dialect);
 
@@ -35,4 +38,4 @@ struct job_walk {
 };
 
 void query_walk(struct rpc *rpc, const struct job_walk *walk);
-const struct node_page *query_nodes(struct rpc *rpc);
+struct node_page *query_nodes(struct rpc *rpc);

@@ -158,7 +158,7 @@ void document_close(struct document *d, struct rpc *rpc)
 
 	json_close(&d->json, ']');
 	json_optional(&d->json, "last_update", V_DATE(clock_now()));
-	json_trailer(&d->json, identify(rpc)->name, user);
+	json_trailer(&d->json, rpc ? identify(rpc)->name : NULL, user);
 	json_close(&d->json, '}');
 	output(&d->text);
 	buf_free(&d->text);

@@ -69,4 +69,5 @@ struct document {
 void document_open(struct document *d, const char *key);
 void document_add(struct document *d, const struct json_layout *layout,
 		  const void *row, struct style *style);
+/* `rpc` is NULL if the cluster cannot be asked for its name. */
 void document_close(struct document *d, struct rpc *rpc);

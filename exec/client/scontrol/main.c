@@ -45,8 +45,23 @@ static int ping(struct scontrol *s, char **words UNUSED)
 	const struct cluster_info *info =
 		rpc_call(&s->rpc, MSG_PING, NULL, &err);
 
-	printf("Slurmctld(primary) at %s is %s\n",
-	       info ? info->host : "localhost", info ? "UP" : "DOWN");
+	const char *host = info ? info->host : "localhost",
+		   *state = info ? "UP" : "DOWN";
+	struct document d;
+
+	if (!s->report.json) {
+		printf("Slurmctld(primary) at %s is %s\n", host, state);
+		return !info;
+	}
+	document_open(&d, "pings");
+	json_open(&d.json, NULL, '{');
+	json_text(&d.json, "hostname", host);
+	json_text(&d.json, "pinged", state);
+	json_bool(&d.json, "responding", info);
+	json_text(&d.json, "mode", "primary");
+	json_bool(&d.json, "primary", true);
+	json_close(&d.json, '}');
+	document_close(&d, info ? &s->rpc : NULL);
 	return !info;
 }
 
@@ -99,7 +114,15 @@ static const struct subcommand subcommands[] = {
 #define AT(member) offsetof(struct scontrol, member)
 
 static const struct opt options[] = {
-	{ "all", 'a', &type_flag, AT(all), NULL, "hidden partitions too" },
+	{ "all", 'a', &type_flag, AT(all), NULL, "hidden partitions too",
+	  "ALL" },
+	{ "details", 'd', &type_flag, AT(details), NULL,
+	  "also what is in use on each node" },
+	{ "future", 'F', &type_flag, AT(future), NULL,
+	  "nodes in the state FUTURE too", "FUTURE" },
+	{ "hide", 0, &type_flag, AT(report.moot), .env = "ALL" },
+	{ "quiet", 'Q', &type_flag, AT(report.moot) },
+	REPORT_OPTIONS(AT(report)),
 	{ "oneliner", 'o', &type_flag, AT(one_line), NULL,
 	  "a line for each record" },
 	{ 0 },
@@ -177,7 +200,9 @@ int scontrol_main(char **args)
 		buf_printf(&usage, "\n  %s%s%s", row->name,
 			   row->usage ? " " : "", row->usage ?: "");
 	buf_adds(&usage, "\nOptions:");
-	command_parse(&opts, args, usage.p);
+	report_parse(&opts, "SCONTROL_", args, usage.p);
+	report_cluster(&s.rpc, &s.report);
+	rpc_close(&s.rpc); /* which no two commands of a session may share */
 	return opts.operands.n ? subcommand_run(subcommands, &s,
 						opts.operands.v, "keyword")
 			       : converse(&s);

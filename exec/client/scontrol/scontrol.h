@@ -3,11 +3,12 @@
  */
 #pragma once
 
-#include "exec/client/query.h"
+#include "exec/client/report.h"
 
 struct scontrol {
 	struct rpc rpc;
-	bool all, one_line;
+	struct report report;
+	bool all, one_line, details, future;
 };
 
 typedef int subcommand_fn(struct scontrol *s, char **words);
@@ -22,7 +23,8 @@ struct subcommand {
 int subcommand_run(const struct subcommand *table, struct scontrol *s,
 		   char **words, const char *what);
 
-subcommand_fn scontrol_show;
+/* show.c, show_jobs.c and show_nodes.c */
+subcommand_fn scontrol_show, show_jobs, show_steps, show_nodes, show_partitions;
 
 /* main.c: makes the request, and exits if it is refused. */
 void *scontrol_call(struct scontrol *s, enum msg_type type,
