@@ -23,6 +23,7 @@ enum applet_kind {
 	F("install", install, OWN, \
 	  "install the commands, and start with the system") \
 	F("doctor", doctor, OWN, "check what usually goes wrong") \
+	F("policy", policy, OWN, "try a job_submit.lua on a job") \
 	F("config", config, OWN, "check a slurm.conf") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \

@@ -1,6 +1,10 @@
 #include "store/db.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
 
 enum { BUSY_MS = 10000 };
 
@@ -106,4 +110,26 @@ void *db_column_record(sqlite3_stmt *statement, int column, schema_fn *schema,
 
 	return wire_new(schema, bytes, sqlite3_column_bytes(statement, column),
 			err);
+}
+
+int db_copy(struct db *db, const char *path, struct err *err)
+{
+	char *fresh = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(fresh, O_CLOEXEC), rc;
+	sqlite3_backup *backup = NULL;
+	sqlite3 *copy = NULL;
+
+	if (fd >= 0 && sqlite3_open(fresh, &copy) == SQLITE_OK)
+		backup = sqlite3_backup_init(copy, "main", db->handle, "main");
+	rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
+	sqlite3_backup_finish(backup);
+	sqlite3_close(copy);
+	rc = rc == SQLITE_DONE ? file_install(fd, fresh, path, err)
+			       : err_set(err, "cannot write %s: %s", path,
+					 sqlite3_errstr(rc));
+	if (fd >= 0)
+		close(fd);
+	unlink(fresh);
+	free(fresh);
+	return rc;
 }

@@ -19,6 +19,9 @@ struct store {
 
 int db_open(struct db *db, const char *path, bool writes, struct err *err);
 void db_close(struct db *db);
+/* Writes a private copy, which takes its name only once it is whole and synced.
+ */
+int db_copy(struct db *db, const char *path, struct err *err);
 int db_fail(const struct db *db, struct err *err);
 
 /* Prepares `sql`, which must be a constant, once, and binds a value for each
@@ -37,3 +40,5 @@ void *db_column_record(sqlite3_stmt *statement, int column, schema_fn *schema,
 
 /* Brings the tables up to this release's version. */
 int schema_migrate(struct db *db, struct err *err);
+int schema_migrate_by(struct db *db, const char *const *steps, size_t n,
+		      struct err *err);

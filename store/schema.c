@@ -36,19 +36,37 @@ static const char *const migrations[] = {
 	"INSERT INTO last_batch VALUES (0);",
 };
 
-static int migrate_to(struct db *db, size_t version, struct err *err)
+static int take_step(struct db *db, const char *step, size_t version,
+		     struct err *err)
 {
 	char *sql = xasprintf("BEGIN; %s PRAGMA user_version = %zu; COMMIT",
-			      migrations[version - 1], version);
+			      step, version);
 	int rc = sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK
 			 ? 0
 			 : db_fail(db, err);
 
+	if (rc < 0)
+		sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
 	free(sql);
 	return rc;
 }
 
-int schema_migrate(struct db *db, struct err *err)
+/* The release that wrote the file can go back to this copy. */
+static int keep_copy(struct db *db, size_t version, struct err *err)
+{
+	char *path =
+		xasprintf("%s.format-%zu",
+			  sqlite3_db_filename(db->handle, "main"), version);
+	int rc = db_copy(db, path, err);
+
+	free(path);
+	return rc < 0 ? err_wrap(err,
+				 "no copy could be made before the upgrade")
+		      : 0;
+}
+
+int schema_migrate_by(struct db *db, const char *const *steps, size_t n,
+		      struct err *err)
 {
 	sqlite3_stmt *query = db_query(db, err, "PRAGMA user_version", "");
 	size_t version;
@@ -57,14 +75,20 @@ int schema_migrate(struct db *db, struct err *err)
 		return -1;
 	version = sqlite3_column_int(query, 0);
 	sqlite3_reset(query);
-	if (version > LEN(migrations))
+	if (version > n)
 		return err_set(
 			err,
 			"%s has format %zu, and this release knows up to %zu; use a newer sluice",
-			sqlite3_db_filename(db->handle, "main"), version,
-			LEN(migrations));
-	while (version < LEN(migrations))
-		if (migrate_to(db, ++version, err) < 0)
+			sqlite3_db_filename(db->handle, "main"), version, n);
+	if (version && version < n && keep_copy(db, version, err) < 0)
+		return -1;
+	for (; version < n; version++)
+		if (take_step(db, steps[version], version + 1, err) < 0)
 			return -1;
 	return 0;
+}
+
+int schema_migrate(struct db *db, struct err *err)
+{
+	return schema_migrate_by(db, migrations, LEN(migrations), err);
 }

@@ -6,6 +6,8 @@
  */
 #include "core/cluster/amendments.h"
 
+#include "core/cluster/members.h"
+
 #define KIND "amendment"
 
 SCHEMA(amendment, AMENDMENT)
@@ -103,6 +105,8 @@ static void amendments_give_way(struct cluster *c, const struct site *next)
 
 	map_values(&c->amendments, &all);
 	EACH (struct amendment, a, &all) {
+		if (a->of_node && member_defines(c, a->name))
+			continue;
 		give_way(a, next);
 		amendment_save(c, a);
 	}
@@ -170,7 +174,8 @@ int cluster_prepare_site(struct cluster *c, const struct site *next,
 			 struct err *err)
 {
 	EACH (const struct node, node, &c->site->nodes)
-		if (node->jobs.n && !site_node(next, node->name))
+		if (node->jobs.n && !site_node(next, node->name) &&
+		    !member_defines(c, node->name))
 			return err_code(
 				err, E_NODES_BUSY,
 				"node %s is no longer in the file, but still has job %u; drain it first, or set it down",

@@ -24,6 +24,7 @@ static const struct {
 	{ MSG_VIEW_STEP, on_view_step },
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_REGISTER, on_register },
+	{ MSG_REBOOT_NODES, on_reboot_nodes },
 	{ MSG_ADD_TOKEN, on_add_token },
 	{ MSG_LIST_MEMBERS, on_list_members },
 };

@@ -193,6 +193,9 @@ void job_check_left(struct cluster *c, struct job *j)
 	job_count(c, j, -1);
 	count_completing(j, -1);
 	sched_give_back(&c->sched, j);
+	EACH (const struct share, share, &j->shares)
+		if (share->node)
+			reboot_if_due(c, share->node);
 	wire_free_all(share_schema, &j->shares);
 	j->completing = false;
 	if (j->run_again)

@@ -30,6 +30,13 @@ int member_check(const struct cluster *c, const char *name, enum role role,
 	return 0;
 }
 
+bool member_defines(const struct cluster *c, const char *name)
+{
+	const struct membership *m = member_named(c, name);
+
+	return m && m->node;
+}
+
 static void token_save(struct cluster *c, const struct token *token, bool kept)
 {
 	struct buf key = { 0 };
@@ -191,6 +198,7 @@ static int define_node(struct cluster *c, const struct membership *m,
 		return 0;
 	}
 	node = wire_dup(node_schema, m->node);
+	node->line = hash_bytes(m->name, strlen(m->name));
 	if (site_add_node(c->site, node, err) < 0) {
 		node_free(node);
 		return -1;
@@ -261,7 +269,7 @@ const struct membership *member_admit(struct cluster *c,
 	}
 	membership_free(old);
 	map_put(&c->members, STR_KEY(m->name), m);
-	batch_put_entry(c->batch, "member", m->name, membership_schema, m);
+	batch_put_entry(c->batch, MEMBER_KIND, m->name, membership_schema, m);
 	return m;
 }
 
@@ -272,7 +280,7 @@ int cluster_absorb_nodes(struct cluster *c, struct err *err)
 	c->site_grew = false;
 	if (site_resolve(c->site, err) < 0)
 		return -1;
-	c->sched.stale = true;
+	sched_reshape(&c->sched);
 	return 0;
 }
 
@@ -312,7 +320,7 @@ int member_revoke(struct cluster *c, const char *name, uint32_t by,
 	if (!m)
 		return err_code(err, E_INVALID_NODE_NAME,
 				"no host has joined as %s", name);
-	batch_put_entry(c->batch, "member", name, NULL, NULL);
+	batch_put_entry(c->batch, MEMBER_KIND, name, NULL, NULL);
 	cancel_vouched_for(c, name);
 	if (node) {
 		node_set_state(

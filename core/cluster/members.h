@@ -3,6 +3,10 @@
 
 #include "core/cluster/parts.h"
 
+/* Entries come back by kind, and others refer to the nodes that these define.
+ */
+#define MEMBER_KIND "admitted"
+
 /* Whether this name, role and key are a member's; else why not. */
 int member_check(const struct cluster *c, const char *name, enum role role,
 		 const uint8_t *key, struct err *err);
@@ -22,6 +26,9 @@ int member_revoke(struct cluster *c, const char *name, uint32_t by,
 
 /* Brings partitions and the queue up to date with nodes that have joined. */
 int cluster_absorb_nodes(struct cluster *c, struct err *err);
+
+/* Whether the node is one that only its joining defines. */
+bool member_defines(const struct cluster *c, const char *name);
 
 handler_fn on_add_token, on_list_members;
 restore_fn member_restore, token_restore;

@@ -277,8 +277,10 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	node->responding = true;
 	timer_set(c, &node->timer, 0);
 	cluster_welcome(c, node->peer);
-	if (status->boot != r->boot)
+	if (status->boot != r->boot) {
+		reboot_seen(c, node);
 		node_fail_jobs(c, node);
+	}
 	if (status->flags & NODE_LOST && c->site->conf.return_to_service)
 		node_set_state(c, node,
 			       status->flags & ~(NODE_DOWN | NODE_LOST), NULL,
@@ -295,6 +297,7 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	EACH (const struct job, j, &node->jobs)
 		hooks_ask_again(c, j, node);
 	reconcile(c, node, &r->runs);
+	reboot_if_due(c, node);
 	check_waiters(c, 0);
 	return 0;
 }

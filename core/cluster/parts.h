@@ -195,6 +195,11 @@ void node_expect(struct cluster *c, struct node *node);
 void node_peer_gone(struct cluster *c, peer_id peer);
 void node_waiters_free(struct cluster *c);
 
+/* reboot.c */
+handler_fn on_reboot_nodes;
+void reboot_if_due(struct cluster *c, struct node *node);
+void reboot_seen(struct cluster *c, struct node *node); /* a new boot */
+
 /* waiters.c: commands that own a job or step, or wait for one */
 handler_fn on_await_job, on_release;
 void attend(struct cluster *c, peer_id peer, const struct job *j);

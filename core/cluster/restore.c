@@ -40,7 +40,7 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "user", books_entry },
 		{ "node", node_restore },
 		{ "amendment", amendment_restore },
-		{ "member", member_restore },
+		{ MEMBER_KIND, member_restore },
 		{ "token", token_restore },
 	};
 

@@ -44,6 +44,7 @@ const struct setting conf_settings[] = {
 	{ "PrivateData", &type_private_data, AT(private_data) },
 	{ "ReconfigFlags", &type_text, AT(reconfig_flags) },
 	{ "ResvOverRun", &type_limit, AT(reservation_overrun) },
+	{ "RebootProgram", &type_text, AT(reboot_program) },
 	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
 	{ "SelectTypeParameters", &type_text, AT(select_parameters),
 	  "CR_Core_Memory" },
@@ -235,7 +236,6 @@ static const char *const not_honoured[] = {
 	"PriorityWeightQOS",
 	"PriorityWeightTRES",
 	"PropagatePrioProcess",
-	"RebootProgram",
 
 	"ResumeFailProgram",
 	"ResumeProgram",

@@ -18,6 +18,7 @@ struct conf {
 	char *agent_parameters;
 	uint32_t agent_timeout;
 	uint32_t return_to_service;
+	char *reboot_program;
 	char *select_parameters;
 	char *job_submit_plugins;
 	uint32_t enforce, private_data; /* bits: see account.h */

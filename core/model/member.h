@@ -59,3 +59,12 @@ RECORD(member_page, MEMBER_PAGE)
 	F(8, STR, confinement) \
 	F(9, STRS, faults) /* each with its fix */
 RECORD(probe, PROBE)
+
+#define REBOOT_ORDER(F) \
+	F(1, STR, nodes) \
+	F(2, STR, reason) \
+	F(3, BOOL, asap) /* start no more jobs on them */ \
+	F(4, BOOL, then_resume) \
+	F(5, BOOL, then_down) \
+	F(MUST | 6, BOOL, cancel)
+RECORD(reboot_order, REBOOT_ORDER)

@@ -15,6 +15,10 @@ enum node_flag {
 	NODE_LOST = 1 << 4, /* it is down because its agent went silent */
 	NODE_DYNAMIC = 1 << 5,
 	NODE_FAILING = 1 << 6, /* it drains because it is expected to fail */
+	NODE_REBOOT_WANTED = 1 << 16,
+	NODE_REBOOT_ISSUED = 1 << 17,
+	NODE_REBOOT_DRAINED = 1 << 18,
+	NODE_REBOOT_THEN_DOWN = 1 << 19,
 };
 
 #define HARDWARE(F) \

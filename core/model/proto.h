@@ -54,6 +54,7 @@ enum right {
 	F(LIST_MEMBERS, 91, empty, member_page, READER) \
 	F(REMOVE_MEMBERS, 92, name_list, empty, ADMIN) \
 	F(PROBE, 93, probe, probe, USER) \
+	F(REBOOT_NODES, 94, reboot_order, empty, ADMIN) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
@@ -76,6 +77,7 @@ enum right {
 	F(CONTROL, 302, run_control, none, NOBODY) \
 	F(FORGET, 303, run_id, none, NOBODY) \
 	F(RUN_HOOK, 340, hook_order, none, NOBODY) \
+	F(REBOOT, 390, empty, none, NOBODY) \
 	/* Inside a step's stream */ \
 	F(TASK_OUTPUT, 400, task_data, none, NOBODY) \
 	F(TASK_INPUT, 401, task_data, none, NOBODY) \

@@ -73,7 +73,7 @@ char *file_read_line(const char *path)
 	return buf_take(&text);
 }
 
-static int sync_parent(const char *path)
+int sync_parent(const char *path)
 {
 	char *dir = path_dir(path);
 	int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -85,6 +85,13 @@ static int sync_parent(const char *path)
 	return rc;
 }
 
+int file_install(int fd, const char *fresh, const char *path, struct err *err)
+{
+	if (fsync(fd) < 0 || rename(fresh, path) < 0 || sync_parent(path) < 0)
+		return err_set(err, "cannot write %s: %m", path);
+	return 0;
+}
+
 int file_replace(const char *path, const void *data, size_t len, mode_t mode,
 		 struct err *err)
 {
@@ -93,7 +100,7 @@ int file_replace(const char *path, const void *data, size_t len, mode_t mode,
 	int rc = 0;
 
 	if (fd < 0 || fchmod(fd, mode) < 0 || write_all(fd, data, len) < 0 ||
-	    fsync(fd) < 0 || rename(fresh, path) < 0 || sync_parent(path) < 0) {
+	    file_install(fd, fresh, path, err) < 0) {
 		rc = err_set(err, "cannot write %s: %m", path);
 		unlink(fresh);
 	}

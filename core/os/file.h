@@ -16,6 +16,9 @@ char *file_read_line(const char *path);
 /* After a crash the file is whole, old or new. */
 int file_replace(const char *path, const void *data, size_t len, mode_t mode,
 		 struct err *err);
+/* Syncs a file that has been written as `fresh`, and gives it its real name. */
+int file_install(int fd, const char *fresh, const char *path, struct err *err);
+int sync_parent(const char *path);
 /* Like mkdir -p. */
 int make_dirs(const char *path, mode_t mode, struct err *err);
 /* Opens a file to append to, with these flags too, and makes its folder. */

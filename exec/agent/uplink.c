@@ -3,6 +3,7 @@
  */
 #include "core/os/file.h"
 #include "core/os/log.h"
+#include "core/os/process.h"
 #include "exec/agent/daemon.h"
 #include "exec/home.h"
 #include "net/socket.h"
@@ -63,6 +64,20 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 	d->pause_ms = PAUSE_LEAST_MS;
 }
 
+static void reboot_host(const struct daemon *d)
+{
+	struct strs argv = { 0 }, env = { 0 };
+	struct err err;
+
+	strs_split(&argv, d->node.conf.reboot_program, " ");
+	strs_add(&env, "PATH=/usr/sbin:/usr/bin:/sbin:/bin");
+	env_set(&env, "SLURM_NODE_NAME", "%s", d->node.node);
+	if (argv.n && process_spawn(argv.v[0], argv.v, env.v, -1, &err) < 0)
+		log_error("RebootProgram: %s", err.msg);
+	strs_free(&argv);
+	strs_free(&env);
+}
+
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct daemon *d = arg;
@@ -78,6 +93,8 @@ static void on_frame(void *arg, const struct frame *f)
 		log_error("from the controller: %s", err.msg);
 	else if (f->type == MSG_ERROR)
 		on_closed(d, ((const struct refusal *)body)->message);
+	else if (f->type == MSG_REBOOT)
+		reboot_host(d);
 	else if (f->type == MSG_PROBE)
 		probe_answer(d, wire_dup(probe_schema, body));
 	else if (f->type == MSG_WELCOME)

@@ -12,6 +12,9 @@ home=/var/lib/sluice
 mkdir $home
 mount -t tmpfs -o size=100m,mode=755 none $home
 printf 'SlurmdTimeout=3\nKillWait=1\nSlurmUser=daemon\nPartitionName=all Nodes=ALL Default=YES\n' >slurm.conf
+echo "RebootProgram=$PWD/reboot" >>slurm.conf
+printf '#!/bin/sh\nexport PATH=%s; sluice down; rm %s/nodes/*/spool/boot; sluice up\n' "$PATH" $home >reboot
+chmod +x reboot
 line=$(ulimit -n 1024; sluice up --conf slurm.conf --listen 10.77.0.1 | grep 'sluice join')
 for host in a b hidden; do on $host sh -c "$line" >/dev/null; done
 check "the controller is SlurmUser" daemon "$(ps -o user= -p "$(cat $home/controller.pid)")"
@@ -40,6 +43,16 @@ reconnect a
 soon "when it returns, the requeued job runs again" 2 grep -c . pids
 soon "and its old run is killed" '' ps -o pid= -p "$(head -1 pids)"
 scancel "$again"
+
+job=$(submit -w a -o /dev/null --wrap 'sleep 100')
+await RUNNING "$job"
+boot=$(on a cat $home/nodes/a/spool/boot)
+scontrol reboot ASAP a
+check "a reboot waits for the node's jobs" "drng $boot" "$(node_state a | tr -d @) $(on a cat $home/nodes/a/spool/boot)"
+scontrol reconfigure
+check "and so does a reconfiguration, for a joined node's" RUNNING "$(squeue -h -j "$job" -o %T)"
+scancel "$job"
+check "then it returns to service from a new boot" 1 "$(srun -Q -w a grep -cvxF "$boot" $home/nodes/a/spool/boot)"
 
 running=$(submit -w b -o /dev/null --wrap 'until [ -e go ]; do sleep 0.05; done; exit 4')
 queued=$(submit -o /dev/null -d "afternotok:$running" --wrap true)

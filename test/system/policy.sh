@@ -32,3 +32,12 @@ check "and is logged" 1 "$(grep -c 'last version that loaded stays in force' "$S
 crash "$SLUICE_DIR/controller.pid"
 sluice up >/dev/null 2>&1
 check "also across a restart" 20:00 "$(shown %l)"
+
+try_policy() { sluice policy test --conf "$LAB/etc/slurm.conf" "$tests/../lua/policies/$1.lua" -- "${@:2}" --wrap true | paste -sd'|'; }
+check "policy test shows what would change" \
+	'to the user: no --time given, so the job gets 60 minutes|time_limit: (not given) -> 60|accepted, with these changes' \
+	"$(try_policy defaults)"
+check "or that nothing would" 'accepted unchanged' "$(try_policy defaults -t 5)"
+check "or a refusal" 'to the user: partition gpu is for jobs with GPUs; add --gpus=1|refused: Invalid generic resource (gres) specification' \
+	"$(try_policy gpu_routing -p gpu)"
+check "with the site's partitions" 'partition: (not given) -> gpu|accepted, with these changes' "$(try_policy shortest_partition -t 61)"

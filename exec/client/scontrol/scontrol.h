@@ -58,3 +58,6 @@ subcommand_fn scontrol_notify, scontrol_write;
 /* site.c */
 subcommand_fn scontrol_reconfigure, scontrol_show_config;
 change_fn update_nodes, update_partition, create_partition, delete_partition;
+
+/* reboot.c */
+subcommand_fn scontrol_reboot, scontrol_cancel_reboot;
