@@ -36,6 +36,11 @@ enum applet_kind {
 	F("sacct", sacct, LINKED, "list past and present jobs") \
 	F("scontrol", scontrol, LINKED, \
 	  "show and change jobs, nodes and partitions") \
+	F("sacctmgr", sacctmgr, LINKED, \
+	  "show and change accounts, users and QOS") \
+	F("sshare", sshare, LINKED, "list shares and usage") \
+	F("mybalance", mybalance, LINKED, \
+	  "show the hours granted, used and left") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
 	F("hook-keeper", hook_keeper, OWN, NULL) \

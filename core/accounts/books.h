@@ -125,6 +125,9 @@ double ledger_used(const struct books *b, const struct ledger *ledger,
 /* Those that the running jobs may still use. */
 double ledger_promised(const struct books *b, const struct ledger *ledger,
 		       const char *resource);
+/* Both of those, of all resources, added to the sums. */
+void ledger_read(const struct books *b, const struct ledger *ledger,
+		 struct sums *used, struct sums *promised);
 void ledger_advance(struct books *b, struct ledger *ledger);
 void ledger_add(struct books *b, struct ledger *ledger, struct ledger *part,
 		int sign);

@@ -44,6 +44,17 @@ double ledger_promised(const struct books *b, const struct ledger *ledger,
 		   0);
 }
 
+void ledger_read(const struct books *b, const struct ledger *ledger,
+		 struct sums *used, struct sums *promised)
+{
+	struct decay d = decay_over(b, ledger, *b->host.now - ledger->as_of);
+
+	sums_add(used, &ledger->used, d.kept);
+	sums_add(used, &ledger->rate, d.gained);
+	sums_add(promised, &ledger->ends, 1);
+	sums_add(promised, &ledger->rate, -(double)*b->host.now);
+}
+
 void ledger_advance(struct books *b, struct ledger *ledger)
 {
 	struct decay d;

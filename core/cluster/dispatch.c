@@ -23,6 +23,8 @@ static const struct {
 	{ MSG_ATTACH, on_attach },
 	{ MSG_VIEW_STEP, on_view_step },
 	{ MSG_AWAIT_NODES, on_await_nodes },
+	{ MSG_LIST_BOOKS, on_list_books },
+	{ MSG_CHANGE_BOOKS, on_change_books },
 	{ MSG_REGISTER, on_register },
 	{ MSG_REBOOT_NODES, on_reboot_nodes },
 	{ MSG_ADD_TOKEN, on_add_token },

@@ -86,6 +86,13 @@ handler_fn on_submit;
 int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	       struct tres *asked, struct err *err);
 
+/* accounts.c */
+handler_fn on_list_books, on_change_books;
+/* Whether PrivateData keeps other people's things of this kind from the caller.
+ */
+bool keeps_private(const struct cluster *c, const struct call *call,
+		   enum private_data what);
+
 /* charging.c */
 /* After spec_admit(): gives the job its association, QOS and wckey, and refuses
  * what its owner may not use. `default_time`: MaxWall may shorten its limit.

@@ -141,7 +141,7 @@ static const char *const qos_flag_names[] = { "DenyOnLimit",
 					      "PartitionTimeLimit",
 					      "RequiresReservation",
 					      "UsageFactorSafe",
-					      "EnforceUsageThreshold",
+
 					      NULL };
 static const char *const reset_names[] = { "NONE",    "DAILY",	   "WEEKLY",
 					   "MONTHLY", "QUARTERLY", "YEARLY",

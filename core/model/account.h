@@ -55,7 +55,6 @@ enum qos_flag {
 	QOS_PARTITION_TIME_LIMIT = 1 << 6,
 	QOS_REQUIRES_RESERVATION = 1 << 7,
 	QOS_USAGE_FACTOR_SAFE = 1 << 8,
-	QOS_ENFORCE_USAGE_THRESHOLD = 1 << 9,
 };
 
 enum admin_level { LEVEL_NONE, LEVEL_OPERATOR, LEVEL_ADMIN };
@@ -147,7 +146,6 @@ DECLARE(account_user)
 	F(4, U32, priority) \
 	F(5, U32, flags) \
 	F(6, REAL, usage_factor) \
-	F(7, REAL, usage_threshold) \
 	F(8, STRS, preempt) \
 	F(9, STR, preempt_mode) /* NULL for the cluster's */ \
 	F(10, U32, grace_time) /* seconds */ \

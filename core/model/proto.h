@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/model/books_messages.h"
 #include "core/model/filter.h"
 #include "core/model/member.h"
 #include "core/model/partition.h"
@@ -56,6 +57,8 @@ enum right {
 	F(PROBE, 93, probe, probe, USER) \
 	F(REBOOT_NODES, 94, reboot_order, empty, ADMIN) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
+	F(LIST_BOOKS, 80, books_query, books_page, READER) \
+	F(CHANGE_BOOKS, 81, books_change, books_report, USER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
 	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \
