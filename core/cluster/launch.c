@@ -49,6 +49,7 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 	if (!share->node || !share->node->peer)
 		return;
 	job_vars(&launch.vars, j, c->site->conf.cluster_name);
+	het_vars(c, j, &launch.vars);
 	if (step->how)
 		step_vars(&launch.vars, step);
 	/* The node answers such a launch by failing the step. */

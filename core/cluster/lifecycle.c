@@ -37,7 +37,7 @@ static enum reason obstacle(struct cluster *c, struct job *j, int64_t *wake)
 		*wake = j->spec->begin;
 		return R_BEGIN_TIME;
 	}
-	return array_is_full(j) ? R_ARRAY_LIMIT : R_NONE;
+	return array_is_full(j) ? R_ARRAY_LIMIT : het_obstacle(c, j);
 }
 
 static bool dies_with_dependency(const struct cluster *c, const struct job *j)
@@ -85,6 +85,7 @@ static void review_pending(struct cluster *c, struct job *j)
 	j->priority = j->held ? 0 : j->spec->priority ?: (uint32_t)MAX((int64_t)BASE_PRIORITY - j->spec->nice, 1);
 	if (!reason)
 		sched_add(&c->sched, j);
+	het_wake(c, j);
 	arm(c, j, wake);
 }
 
@@ -235,6 +236,7 @@ int job_end(struct cluster *c, struct job *j, enum job_state state,
 	arm(c, j, 0);
 	EACH (struct step, step, &j->steps)
 		step_stop(c, step, state);
+	het_ended(c, j);
 	waiters_check(c, j);
 	job_check_left(c, j);
 	return 0;

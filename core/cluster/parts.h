@@ -170,6 +170,20 @@ void step_resume_stream(struct cluster *c, const struct step *step,
 void step_share_ended(struct cluster *c, struct step *step, struct share *share,
 		      const struct run_result *result);
 
+/* het.c: heterogeneous jobs */
+/* For a new job: before it has an id, and once it is among the others. */
+int het_check(struct cluster *c, struct job *j, const struct submission *s,
+	      struct err *err);
+void het_join(struct cluster *c, struct job *j, peer_id submitter);
+bool het_is_incomplete(const struct job *j);
+/* Adds nothing unless the job leads some, and then itself too. */
+void het_components(const struct cluster *c, const struct job *leader,
+		    struct vec *jobs);
+enum reason het_obstacle(struct cluster *c, const struct job *j);
+void het_wake(struct cluster *c, const struct job *leader);
+void het_ended(struct cluster *c, struct job *j);
+void het_vars(const struct cluster *c, const struct job *j, struct strs *vars);
+
 /* viewers.c: sattach */
 handler_fn on_view_step;
 void viewers_resume(struct cluster *c, const struct step *step, uint32_t index);

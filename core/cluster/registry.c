@@ -164,6 +164,14 @@ bool jobs_named(const struct cluster *c, const struct job_ref *ref,
 		IDMAP_EACH (struct job, task, &array->records)
 			if (job_ref_matches(ref, task))
 				idmap_put(found, task->id, task);
+	} else if (j && j->het_jobs.n) {
+		struct vec components = { 0 };
+
+		het_components(c, j, &components);
+		EACH (struct job, component, &components)
+			if (job_ref_matches(ref, component))
+				idmap_put(found, component->id, component);
+		vec_free(&components);
 	} else if (j && job_ref_matches(ref, j)) {
 		idmap_put(found, j->id, j);
 	}

@@ -50,8 +50,13 @@ static void begin(struct cluster *c, struct job *j, struct step *step)
 void step_start_batch(struct cluster *c, struct job *j)
 {
 	const struct share *first = j->shares.v[0];
-	struct share *share = wire_dup(share_schema, first);
-	struct step *step = NEW(struct step);
+	struct share *share;
+	struct step *step;
+
+	if (j->het_offset) /* its leader runs the script */
+		return;
+	share = wire_dup(share_schema, first);
+	step = NEW(struct step);
 
 	share->node = first->node;
 	share->ntasks = 1;
@@ -66,6 +71,8 @@ static void hand_to(struct cluster *c, struct step *step, peer_id owner,
 		    enum msg_type request)
 {
 	step->owner = owner;
+	if (step->how->ends_job)
+		job_set_owner(c, step->job, owner);
 	attend(c, owner, step->job);
 	cluster_reply(c, owner, request, step);
 }
@@ -82,6 +89,9 @@ static int lay_out(const struct job *j, const struct spec *spec,
 		return err_code(
 			err, job_has_ended(j) ? E_ALREADY_DONE : E_JOB_PENDING,
 			"job %u is %s", j->id, state_name(j->state));
+	if (how->interactive && step_find(j, STEP_INTERACTIVE))
+		return err_set(err, "job %u has its interactive step already",
+			       j->id);
 	if (step_layout(j, spec, how, shares, err) < 0)
 		return -1;
 	if (programs_check(&how->programs, count_tasks(shares), err) == 0)
@@ -94,11 +104,24 @@ static int lay_out(const struct job *j, const struct spec *spec,
  * them is stored. */
 static uint32_t next_id(struct job *j, const struct step_request *request)
 {
+	if (request->how->interactive)
+		return STEP_INTERACTIVE;
 	return request->how->copy
 		       ? STEP_FIRST_HIDDEN +
 				 request->request % (STEP_FIRST_SPECIAL -
 						     STEP_FIRST_HIDDEN)
 		       : j->next_step++;
+}
+
+/* srun acts on these, and learns them from the step's record. */
+static void fill_defaults(struct step_spec *how, const struct conf *conf)
+{
+	if (how->copy)
+		return;
+	how->kill_on_bad_exit = how->kill_on_bad_exit
+					?: conf->kill_on_bad_exit ? YES
+								  : NO;
+	how->wait = how->wait ?: conf->wait_time;
 }
 
 int step_start(struct cluster *c, struct job *j, peer_id owner,
@@ -123,6 +146,7 @@ int step_start(struct cluster *c, struct job *j, peer_id owner,
 		.env = blob_add(c, &request->env),
 		.request = request->request,
 	};
+	fill_defaults(step->how, &c->site->conf);
 	job_changed(c, j);
 	begin(c, j, step);
 	hand_to(c, step, owner, MSG_CREATE_STEP);
@@ -226,8 +250,6 @@ int on_attach(struct cluster *c, struct call *call, struct err *err)
 
 	if (!step)
 		return -1;
-	if (step->how->ends_job)
-		job_set_owner(c, call->job, call->who->peer);
 	hand_back(c, step, call);
 	return 0;
 }

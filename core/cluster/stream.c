@@ -28,7 +28,10 @@ void stream_send(struct stream *s, enum msg_type type, const void *body)
 		wire_put(&kept->segment.data, message_of(type)->body, body);
 	s->sent = end_of(&kept->segment);
 	list_append(&s->unacked, &kept->link);
+	/* The other end may have spoken before this one was there to hear. */
+	kept->segment.resend = !kept->segment.offset;
 	transmit(s, &kept->segment);
+	kept->segment.resend = false;
 }
 
 static void drop_acked(struct stream *s)

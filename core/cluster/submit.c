@@ -235,7 +235,8 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	    array_parse(c, j, err) < 0 ||
 	    job_charge_to(c, j, default_time, &call->notes, err) < 0 ||
 	    deps_parse(j->spec->dependency, &j->deps, err) < 0 ||
-	    deps_check(c, j, err) < 0 || job_number(c, j, err) < 0) {
+	    deps_check(c, j, err) < 0 || het_check(c, j, s, err) < 0 ||
+	    job_number(c, j, err) < 0) {
 		job_free(j);
 		return -1;
 	}
@@ -244,6 +245,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	if (j->array_tasks.n)
 		array_create(c, j);
 	job_insert(c, j, NULL);
+	het_join(c, j, call->who->peer);
 	job_changed(c, j);
 	job_review(c, j);
 	answer(c, call, j);

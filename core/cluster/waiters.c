@@ -63,6 +63,8 @@ static bool tell(struct cluster *c, const struct job *j,
 					  array->status };
 	else if (!job_has_ended(j))
 		job_vars(&news.vars, j, c->site->conf.cluster_name);
+	if (news.vars.n)
+		het_vars(c, j, &news.vars);
 	cluster_reply(c, waiter->peer, MSG_AWAIT_JOB, &news);
 	strs_free(&news.vars);
 	return true;
@@ -167,8 +169,12 @@ int on_release(struct cluster *c, struct call *call, struct err *err)
 
 static bool needs_owner(const struct job *j)
 {
-	return j->spec->kind != JOB_BATCH && !job_has_ended(j) &&
-	       !(j->spec->no_shell && j->start);
+	if (job_has_ended(j))
+		return false;
+	if (j->het_offset) /* only an srun's can outlive their leader */
+		return j->spec->kind == JOB_SRUN && j->start;
+	return het_is_incomplete(j) ||
+	       (j->spec->kind != JOB_BATCH && !(j->spec->no_shell && j->start));
 }
 
 /* Ends whatever of the job belongs to that peer; zero stands for nobody. */

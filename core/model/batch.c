@@ -15,7 +15,7 @@ void batch_put_job(struct batch *b, const struct job *j)
 	*row = (struct job_row){
 		.serial = j->serial,
 		.id = j->id,
-		.array_id = j->array_id,
+		.array_id = j->array_id ?: j->het_id,
 		.uid = j->uid,
 		.submit = j->submit,
 		.done = job_is_done(j) ? j->end : 0,

@@ -9,7 +9,7 @@
 #define JOB_ROW(F) \
 	F(1, U64, serial) \
 	F(2, U32, id) \
-	F(3, U32, array_id) \
+	F(3, U32, array_id) /* or that of its heterogeneous job */ \
 	F(4, U32, uid) \
 	F(5, I64, submit) \
 	F(6, I64, done) /* its end, once it has left its nodes; else zero */ \

@@ -1,6 +1,7 @@
 #include "core/model/conf.h"
 
 #include "core/model/option_types.h"
+#include "core/model/step_options.h"
 #include "core/text/words.h"
 
 #define AT(member) offsetof(struct conf, member)
@@ -22,6 +23,12 @@ const struct setting conf_settings[] = {
 	{ "JobFileAppend", &type_bool, AT(job_file_append) },
 	{ "JobRequeue", &type_bool, AT(job_requeue), "1" },
 	{ "JobSubmitPlugins", &type_text, AT(job_submit_plugins) },
+	{ "InteractiveStepOptions", &type_text, AT(interactive_options),
+	  "--interactive --preserve-env --pty $SHELL" },
+	{ "KillOnBadExit", &type_bool, AT(kill_on_bad_exit) },
+	{ "LaunchParameters", &type_launch_parameters,
+	  AT(use_interactive_step) },
+	{ "WaitTime", &type_number, AT(wait_time) },
 	{ "KillWait", &type_seconds, AT(kill_wait), "30" },
 	{ "MailDomain", &type_text, AT(mail_domain) },
 	{ "MailProg", &type_text, AT(mail_program), "/bin/mail" },
@@ -194,14 +201,11 @@ static const char *const not_honoured[] = {
 	"FederationParameters",
 	"GpuFreqDef",
 	"InactiveLimit",
-	"InteractiveStepOptions",
 	"JobAcctGatherFrequency",
 	"JobAcctGatherParams",
 	"JobCompLoc",
 	"JobCompType",
 	"JobContainerType",
-	"KillOnBadExit",
-	"LaunchParameters",
 	"LicenseParameters",
 	"MaxNodeCount",
 	"MaxStepCount",
@@ -271,7 +275,6 @@ static const char *const not_honoured[] = {
 	"UnkillableStepTimeout",
 	"UsePAM",
 	"VSizeFactor",
-	"WaitTime",
 	"X11Parameters",
 	NULL,
 };

@@ -32,7 +32,9 @@ struct conf {
 	uint32_t first_job_id, max_job_id;
 	uint32_t max_job_count, max_array_size;
 	uint32_t min_job_age;
-	uint32_t kill_wait;
+	uint32_t kill_wait, wait_time;
+	bool kill_on_bad_exit, use_interactive_step;
+	char *interactive_options;
 	uint32_t over_time_limit; /* minutes */
 	char *dependency_parameters;
 	char *mail_program, *mail_domain;

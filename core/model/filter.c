@@ -32,12 +32,23 @@ static bool scan_ref(const char **p, struct job_ref *ref)
 	ref->id = number;
 	if (**p == '_' && (++*p, !scan_tasks(p, &ref->tasks)))
 		return false;
+	if (**p == '+') {
+		++*p;
+		if (!scan_number(p, INT32_MAX, &number))
+			return false;
+		ref->component = number + 1;
+	}
 	ref->has_step = **p == '.';
 	if (!ref->has_step)
 		return true;
 	if (str_after(++*p, "batch")) {
 		*p += strlen("batch");
 		ref->step = STEP_BATCH;
+		return true;
+	}
+	if (str_after(*p, "interactive")) {
+		*p += strlen("interactive");
+		ref->step = STEP_INTERACTIVE;
 		return true;
 	}
 	if (!scan_number(p, STEP_FIRST_SPECIAL - 1, &number))
@@ -66,6 +77,8 @@ void job_ref_print(struct buf *out, const struct job_ref *ref)
 	bool several = ranges_count(&ref->tasks) > 1;
 
 	buf_addu(out, ref->id);
+	if (ref->component)
+		buf_printf(out, "+%u", ref->component - 1);
 	if (ref->tasks.n) {
 		buf_adds(out, several ? "_[" : "_");
 		ranges_print(out, &ref->tasks, 64);
@@ -79,8 +92,12 @@ void job_ref_print(struct buf *out, const struct job_ref *ref)
 
 bool job_ref_matches(const struct job_ref *ref, const struct job *j)
 {
+	if (ref->component)
+		return ref->id == j->het_id &&
+		       ref->component == j->het_offset + 1;
 	if (!ref->tasks.n)
-		return ref->id == j->id || ref->id == j->array_id;
+		return ref->id == j->id || ref->id == j->array_id ||
+		       (ref->id == j->het_id && !ref->has_step);
 	if (ref->id != j->array_id)
 		return false;
 	if (!j->array_tasks.n)

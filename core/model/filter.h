@@ -11,7 +11,8 @@
 	F(1, U32, id) \
 	F(2, U32S, tasks) /* ranges */ \
 	F(3, BOOL, has_step) \
-	F(4, U32, step)
+	F(4, U32, step) \
+	F(MUST | 10, U32, component) /* its offset, plus one */
 RECORD(job_ref, JOB_REF)
 
 /* A most of zero is no limit. */

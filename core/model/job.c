@@ -129,7 +129,9 @@ void job_print_tasks(struct buf *out, const struct job *j)
 
 void job_print_id(struct buf *out, const struct job *j)
 {
-	buf_addu(out, j->array_id ?: j->id);
+	buf_addu(out, j->array_id ?: j->het_id ?: j->id);
+	if (j->het_id)
+		buf_printf(out, "+%u", j->het_offset);
 	if (!j->array_id)
 		return;
 	buf_adds(out, j->array_tasks.n ? "_[" : "_");
@@ -141,6 +143,8 @@ void step_print_id(struct buf *out, uint32_t id)
 {
 	if (id == STEP_BATCH)
 		buf_adds(out, "batch");
+	else if (id == STEP_INTERACTIVE)
+		buf_adds(out, "interactive");
 	else
 		buf_addu(out, id);
 }

@@ -96,6 +96,7 @@ enum reason {
 
 /* Steps that are not numbered. */
 #define STEP_BATCH UINT32_C(0xfffffffb)
+#define STEP_INTERACTIVE UINT32_C(0xfffffffa)
 #define STEP_FIRST_HIDDEN UINT32_C(0x80000000)
 #define STEP_FIRST_SPECIAL UINT32_C(0xfffffff0)
 
@@ -228,6 +229,8 @@ DECLARE(array)
 	F(27, U32, array_throttle) \
 	F(28, U32, het_id) \
 	F(29, U32, het_offset) \
+	F(110, U32, het_size) \
+	F(111, U32S, het_jobs) /* of a leader: every component's id */ \
 	F(30, U32, assoc_id) \
 	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
 	F(31, U32, next_step) \

@@ -233,6 +233,7 @@ const struct opt job_options[] = {
 	  SALLOC | SRUN },
 	{ "input", 'i', &type_text, AT(spec.std_in), "FILE",
 	  "standard input: all, none, one rank, or a file", "STDINMODE", SRUN },
+	{ "interactive", 0, &type_flag, AT(how.interactive), .cmds = SRUN },
 	{ "kill-command", 'K', &type_optional_signal, AT(step.kill_command),
 	  "SIGNAL", "signal for the command if the allocation is revoked",
 	  "KILL_CMD", SALLOC },

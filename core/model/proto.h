@@ -142,7 +142,10 @@ RECORD(cluster_info, CLUSTER_INFO)
 	F(1, U64, request) /* random: a repeat gets the first one's job */ \
 	F(2, REC(spec), spec) \
 	F(3, BYTES, script) \
-	F(4, BYTES, env) /* NAME=VALUE, each with its NUL */
+	F(4, BYTES, env) /* NAME=VALUE, each with its NUL */ \
+	F(MUST | 20, U32, het_size) /* if it is one of that many components */ \
+	F(MUST | 21, U32, het_id) /* the first of them, if it is a later one \
+				   */
 RECORD(submission, SUBMISSION)
 
 #define RECEIPT(F) \

@@ -10,6 +10,7 @@
 struct reader {
 	struct job_opts *o;
 	uint32_t line, first_command; /* the latter is zero until one is seen */
+	uint32_t component; /* of a heterogeneous job */
 	bool pbs; /* this pass reads #PBS lines */
 };
 
@@ -192,12 +193,27 @@ static void hint_at_near_miss(const struct reader *r, const char *line)
 	free(typed);
 }
 
+static bool is_separator(const char *rest)
+{
+	struct strs words = { 0 };
+	bool is;
+
+	strs_split(&words, rest, BLANKS);
+	is = words.n && list_has("hetjob,packjob", words.v[0]);
+	strs_free(&words);
+	return is;
+}
+
 static int read_header_line(struct reader *r, const char *line, struct err *err)
 {
 	const char *rest = str_after(line, r->pbs ? "#PBS" : "#SBATCH");
 
 	if (!strchr("#", line[strspn(line, " \t\f\v")]))
 		r->first_command = r->line;
+	else if (rest && !r->pbs && is_separator(rest))
+		r->component++;
+	else if (r->component != r->o->component)
+		return 0;
 	else if (rest && !r->pbs)
 		return read_directive(r, rest, err);
 	else if (rest && strchr(BLANKS, *rest))
@@ -246,7 +262,7 @@ int script_read(struct job_opts *o, const char *script, const char *name,
 {
 	struct reader pbs = { o, .pbs = true }, own = { o };
 
-	if (!o->ignore_pbs && strstr(script, "\n#PBS") &&
+	if (!o->component && !o->ignore_pbs && strstr(script, "\n#PBS") &&
 	    !strstr(script, " --ignore-pbs") &&
 	    read_pass(&pbs, script, err) < 0)
 		return err_wrap(err, "%s:%u", name, pbs.line);
@@ -255,5 +271,6 @@ int script_read(struct job_opts *o, const char *script, const char *name,
 		g->layer = FROM_PBS;
 	if (read_pass(&own, script, err) < 0)
 		return err_wrap(err, "%s:%u", name, own.line);
+	o->components = own.component + 1;
 	return 0;
 }

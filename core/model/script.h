@@ -9,7 +9,8 @@
 
 /* Refuses a script that the kernel could not run as it was meant. */
 int script_check(const struct buf *script, const char *name, struct err *err);
-/* Reads #PBS lines, unless o->ignore_pbs is set, and #SBATCH lines. */
+/* Reads #PBS lines, unless o->ignore_pbs is set, and the #SBATCH lines of
+ * o->component. Sets o->components. */
 int script_read(struct job_opts *o, const char *script, const char *name,
 		struct err *err);
 

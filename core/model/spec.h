@@ -168,6 +168,7 @@ RECORD(copy, COPY)
 	F(1, BOOL, label) \
 	F(2, BOOL, exact) \
 	F(3, BOOL, overlap) \
+	F(18, BOOL, interactive) /* salloc's shell, on the first node */ \
 	F(19, BOOL, whole) \
 	F(20, BOOL, unbuffered) \
 	F(21, BOOL, preserve_env) \

@@ -82,6 +82,21 @@ static void text_print(const struct type *type UNUSED, const void *member,
 	type_text.print(&type_text, member, out);
 }
 
+static int launch_parse(const struct type *type UNUSED, void *member,
+			const char *text, struct err *err UNUSED)
+{
+	*(bool *)member = list_has(text, "use_interactive_step");
+	return *text && !str_ieq(text, "use_interactive_step");
+}
+
+static void launch_print(const struct type *type UNUSED, const void *member,
+			 struct buf *out)
+{
+	if (*(const bool *)member)
+		buf_adds(out, "use_interactive_step");
+}
+
+const struct type type_launch_parameters = { launch_parse, launch_print };
 const struct type type_immediate = { immediate_parse, number_print,
 				     TAKES_OPTIONAL };
 const struct type type_patience = { patience_parse, number_print };

@@ -22,3 +22,5 @@ extern const struct type type_position; /* uint32_t, stored plus one */
 extern const struct type type_optional_answer; /* YES by being named */
 extern const struct type type_optional_signal; /* INFINITE by being named */
 extern const struct type type_optional_text; /* empty by being named */
+/* bool: it has use_interactive_step. Any other flag counts as not honoured. */
+extern const struct type type_launch_parameters;

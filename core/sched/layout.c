@@ -262,12 +262,25 @@ static struct share *share_of(const struct layout *l, const struct seat *seat)
 	return share;
 }
 
+/* --nodelist names the least nodes to use, unless --nodes says how many. */
+static bool deal_or_widen(struct layout *l)
+{
+	bool may_widen = l->fixed_nodes && !l->spec->nodes.min;
+
+	while (!deal(l)) {
+		if (!may_widen || l->nodes >= MIN(l->nseats, l->ntasks))
+			return false;
+		l->nodes++;
+	}
+	return true;
+}
+
 static int lay_out(struct layout *l, struct vec *shares, struct err *err)
 {
 	if (distribution_parse(l->spec->distribution, &l->spread, err) < 0 ||
 	    size_step(l, err) < 0)
 		return -1;
-	if (!deal(l))
+	if (!deal_or_widen(l))
 		return err_code(
 			err, E_TOO_MANY_REQUESTED_CPUS,
 			"the step's %u tasks need more CPUs or memory than its job holds on %u nodes",

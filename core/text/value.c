@@ -229,6 +229,7 @@ int setting_apply(const struct setting *table, void *record, const char *name,
 {
 	const struct setting *s = setting_find(table, name);
 	struct speller speller = { .typed = name };
+	int rc;
 
 	if (!s) {
 		for (s = table; s->name; s++)
@@ -238,9 +239,8 @@ int setting_apply(const struct setting *table, void *record, const char *name,
 	}
 	if (!s->type)
 		return 1;
-	if (s->type->parse(s->type, (char *)record + s->offset, text, err) < 0)
-		return err_wrap(err, "%s", s->name);
-	return 0;
+	rc = s->type->parse(s->type, (char *)record + s->offset, text, err);
+	return rc < 0 ? err_wrap(err, "%s", s->name) : rc == 1;
 }
 
 void settings_init(const struct setting *table, void *record)

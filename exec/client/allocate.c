@@ -76,6 +76,24 @@ void component_inherit(struct job_opts *o, const struct job_opts *earlier)
 	free(merged);
 }
 
+void components_complete(const struct vec *components, const char *name)
+{
+	struct job_opts *first = components->v[0];
+	const struct job_opts *earlier = NULL;
+
+	EACH (struct job_opts, o, components) {
+		if (earlier)
+			component_inherit(o, earlier);
+		submit_complete(o);
+		o->spec.name = o->spec.name ?: xstrdup(name);
+		/* These are about the command, wherever they stand. */
+		first->parsable |= o->parsable;
+		first->quiet |= o->quiet;
+		first->wait |= o->wait;
+		earlier = o;
+	}
+}
+
 /* With an arbitrary distribution, a host is listed once for each of its tasks.
  * The job gets each of them, with room for the most that any one has. */
 static void hold_listed_hosts(struct spec *spec)
@@ -119,6 +137,8 @@ const struct receipt *components_submit(struct rpc *rpc,
 
 		hold_listed_hosts(&spec);
 		first.spec = &spec;
+		first.het_size = components->n > 1 ? components->n : 0;
+		first.het_id = receipt ? receipt->job : 0;
 		got = submit_send(rpc, &first, what);
 		receipt = receipt ?: got;
 		u32s_add(ids, got->job);

@@ -12,6 +12,8 @@ struct strs components_parse(struct vec *components, uint32_t cmd, char **args,
 /* Gives a component what it has not asked for itself, of that which they all
  * should have in common. */
 void component_inherit(struct job_opts *o, const struct job_opts *earlier);
+/* Does that and submit_complete() for each; `name` is the default one. */
+void components_complete(const struct vec *components, const char *name);
 /* Submits the components, all or none, and returns the first one's receipt.
  * `first` has the script and the environment, if there are any. */
 const struct receipt *components_submit(struct rpc *rpc,

@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/model/conf.h"
 #include "core/os/file.h"
+#include "core/os/process.h"
 #include "core/text/quantity.h"
 #include "exec/applets.h"
 #include "exec/client/allocate.h"
@@ -17,7 +19,7 @@ enum { RETRY_MS = 100, BELL_AFTER_MS = 10000 };
 
 struct session {
 	const struct job_opts *o;
-	struct u32s jobs; /* its components */
+	uint32_t job;
 	struct rpc rpc; /* the job ends when this connection closes */
 	bool revoked;
 
@@ -72,9 +74,9 @@ static void lose_job(struct session *s, enum job_state state)
 	rpc_close(&s->rpc);
 	if (state == TIMEOUT)
 		say("Job %u has exceeded its time limit and its allocation has been revoked.",
-		    s->jobs.v[0]);
+		    s->job);
 	else
-		say("Job allocation %u has been revoked.", s->jobs.v[0]);
+		say("Job allocation %u has been revoked.", s->job);
 	signal_command(s, s->stop_signal);
 	signal_command(s, SIGCONT);
 }
@@ -85,7 +87,7 @@ static void await_end(struct session *s)
 	struct buf framed = { 0 };
 
 	frame_put_message(&framed, MSG_AWAIT_JOB, 0,
-			  &(struct job_wait){ s->jobs.v[0], .for_end = true });
+			  &(struct job_wait){ s->job, .for_end = true });
 	frame_write(s->rpc.fd, &framed);
 	buf_free(&framed);
 }
@@ -95,19 +97,13 @@ static void await_end(struct session *s)
 static void take_back(struct session *s)
 {
 	struct err err;
+	struct job_news *news =
+		rpc_call(&s->rpc, MSG_AWAIT_JOB,
+			 &(struct job_wait){ s->job, .own = true }, &err);
 
-	for (uint32_t i = 0; i < s->jobs.n; i++) {
-		struct job_news *news = rpc_call(
-			&s->rpc, MSG_AWAIT_JOB,
-			&(struct job_wait){ s->jobs.v[i], .own = true }, &err);
-		bool cut_off =
-			!news && err.code == E_COMMUNICATIONS_CONNECTION_ERROR;
-
-		wire_free(job_news_schema, news);
-		if (cut_off)
-			return;
-	}
-	await_end(s);
+	if (news || err.code != E_COMMUNICATIONS_CONNECTION_ERROR)
+		await_end(s);
+	wire_free(job_news_schema, news);
 }
 
 static void hear_controller(struct session *s)
@@ -187,27 +183,33 @@ static void release(const struct session *s, int status)
 	if (s->revoked)
 		return;
 	if (!s->o->quiet)
-		say("Relinquishing job allocation %u", s->jobs.v[0]);
+		say("Relinquishing job allocation %u", s->job);
 	if (!rpc_call(&rpc, MSG_RELEASE,
-		      &(struct job_release){ s->jobs.v[0], status }, &err))
+		      &(struct job_release){ s->job, status }, &err))
 		complain("%s", err.msg);
 }
 
-static void complete(const struct vec *components, const struct strs *command)
+/* The user's shell: here, or on a node if the site wants that. */
+static void default_command(struct rpc *rpc, struct strs *command)
 {
-	const struct job_opts *earlier = NULL;
+	struct err err;
+	const struct cluster_info *info =
+		rpc_call(rpc, MSG_PING, &(struct empty){ 0 }, &err);
+	struct conf conf;
 
-	EACH (struct job_opts, o, components) {
-		if (earlier)
-			component_inherit(o, earlier);
-		submit_complete(o);
-		o->spec.name =
-			o->spec.name
-				?: xstrdup(command->n ? path_base(command->v[0])
-					   : o->spec.no_shell ? "no-shell"
-							      : "interactive");
-		earlier = o;
-	}
+	if (!info)
+		fatal("%s", err.msg);
+	conf_init_from(&conf, &info->settings);
+	setenv("SHELL", "/bin/sh", false);
+	if (conf.use_interactive_step)
+		strs_extend(
+			command,
+			(char *[]){ "/bin/sh", "-c",
+				    xasprintf("exec \"$0\" srun %s",
+					      conf.interactive_options ?: ""),
+				    process_self(), NULL });
+	else
+		strs_add(command, getenv("SHELL"));
 }
 
 int salloc_main(char **args)
@@ -219,14 +221,18 @@ int salloc_main(char **args)
 	struct session s = { components.v[0] };
 	int64_t asked = clock_ms();
 	const struct strs *vars;
+	struct u32s ids = { 0 };
 	int status;
 
-	complete(&components, &command);
+	components_complete(&components, command.n ? path_base(command.v[0])
+					 : s.o->spec.no_shell ? "no-shell"
+							      : "interactive");
 	if (!command.n)
-		strs_add(&command, getenv("SHELL") ?: "/bin/sh");
-	vars = allocate(&s.rpc, &components, &s.jobs, true);
+		default_command(&s.rpc, &command);
+	vars = allocate(&s.rpc, &components, &ids, true);
+	s.job = ids.v[0];
 	if (!s.o->quiet)
-		say("Granted job allocation %u", s.jobs.v[0]);
+		say("Granted job allocation %u", s.job);
 	if (isatty(STDOUT_FILENO) &&
 	    (s.o->step.bell ? s.o->step.bell == YES
 			    : clock_ms() - asked > BELL_AFTER_MS))

@@ -12,7 +12,7 @@
 #include "core/os/user.h"
 #include "core/text/quantity.h"
 #include "exec/applets.h"
-#include "exec/client/submit.h"
+#include "exec/client/allocate.h"
 #include "exec/command.h"
 
 #define SYNOPSIS "[OPTION...] [SCRIPT [ARGUMENT...]]"
@@ -48,18 +48,29 @@ static void read_script(const char *path, struct buf *script)
 		      SCRIPT_MAX);
 }
 
-/* Variables and the command line go over the directives. */
-static void read_directives(struct job_opts *o, const struct buf *script,
+/* Reads the components anew: variables and the command line go over the
+ * directives. */
+static void read_directives(struct vec *components, const struct buf *script,
 			    const char *name, char **args)
 {
-	bool ignore_pbs = o->ignore_pbs;
+	static char *none[] = { NULL };
+	bool ignore_pbs = ((struct job_opts *)components->v[0])->ignore_pbs;
+	uint32_t count = components->n;
 	struct err err;
 
 	must(script_check(script, name, &err), &err);
-	job_opts_free(o);
-	o->ignore_pbs = ignore_pbs;
-	must(script_read(o, script->p, name, &err), &err);
-	submit_parse(o, SBATCH, args, SYNOPSIS);
+	for (components->n = 0; components->n < count;) {
+		struct job_opts *o = NEW(struct job_opts);
+		struct strs rest;
+
+		o->ignore_pbs = ignore_pbs;
+		o->component = components->n;
+		must(script_read(o, script->p, name, &err), &err);
+		rest = submit_parse(o, SBATCH, args, SYNOPSIS);
+		args = rest.n && str_eq(rest.v[0], ":") ? rest.v + 1 : none;
+		count = MAX(count, o->components);
+		vec_add(components, o);
+	}
 }
 
 /* --uid and --gid. The cluster believes only the kernel, so we become them. */
@@ -108,50 +119,58 @@ static int await_end(struct rpc *rpc, uint32_t job)
 	return news->state == COMPLETED ? 0 : 1;
 }
 
-static struct submission *read_submission(struct job_opts *o, char **args)
+/* Returns the first component's submission. */
+static struct submission *read_submission(struct vec *components, char **args)
 {
-	struct strs operands = submit_parse(o, SBATCH, args, SYNOPSIS);
+	struct strs operands =
+		components_parse(components, SBATCH, args, SYNOPSIS);
 	const char *path = operands.n ? find_script(operands.v[0]) : NULL;
-	const char *name = path ? path_base(path) : "sbatch";
+	const char *name = path ? path_base(path) : "sbatch", *wrap = NULL;
 	struct submission *s = NEW(struct submission);
+	struct job_opts *first;
 
-	if (o->wrap && path)
+	EACH (const struct job_opts, o, components)
+		wrap = wrap ?: o->wrap;
+	if (wrap && path)
 		fatal("Script arguments not permitted with --wrap option");
-	if (o->wrap) {
+	if (wrap) {
 		buf_printf(
 			&s->script,
 			"#!/bin/sh\n# This script was created by sbatch --wrap.\n\n%s\n",
-			o->wrap);
+			wrap);
 		name = "wrap";
 	} else {
 		read_script(path, &s->script);
-		read_directives(o, &s->script, path ?: "the script", args);
+		read_directives(components, &s->script, path ?: "the script",
+				args);
 	}
-	submit_complete(o);
-	s->spec = &o->spec;
-	s->spec->name = s->spec->name ?: xstrdup(name);
+	components_complete(components, name);
+	first = components->v[0];
+	s->spec = &first->spec;
 	if (path)
 		operands.v[0] = path_in(s->spec->submit_dir, path);
 	s->spec->argv = operands;
-	submit_environment(o, &s->env);
+	submit_environment(first, &s->env);
 	return s;
 }
 
 struct submission *sbatch_read(char **args)
 {
-	return read_submission(NEW(struct job_opts), args);
+	return read_submission(NEW(struct vec), args);
 }
 
 int sbatch_main(char **args)
 {
-	struct job_opts o = { 0 };
-	struct submission *s = read_submission(&o, args);
+	struct vec components = { 0 };
+	struct submission *s = read_submission(&components, args);
+	const struct job_opts *o = components.v[0];
 	struct rpc rpc = { 0 };
-	uint32_t job;
+	struct u32s ids = { 0 };
 
-	if (o.as_user || o.as_group)
-		change_identity(&o);
-	job = submit_send(&rpc, s, "Batch job submission failed")->job;
-	print_receipt(&o, job);
-	return o.wait ? await_end(&rpc, job) : 0;
+	if (o->as_user || o->as_group)
+		change_identity(o);
+	components_submit(&rpc, &components, *s, &ids,
+			  "Batch job submission failed");
+	print_receipt(o, ids.v[0]);
+	return o->wait ? await_end(&rpc, ids.v[0]) : 0;
 }

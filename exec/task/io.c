@@ -222,13 +222,7 @@ int io_open(struct task *task, int ends[3], struct err *err)
 
 void io_begin(struct shepherd *s)
 {
-	for (const struct task *task = s->tasks; task < s->tasks + s->ntasks;
-	     task++) {
-		if (task->pipes[STDIN_FILENO]) {
-			stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
-			return;
-		}
-	}
+	stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
 }
 
 void io_receive(struct shepherd *s, const struct segment *segment)

@@ -136,6 +136,15 @@ static void ask_for_terminal(struct job_opts *o)
 		say("warning: standard input is not a terminal, so --pty has no effect");
 }
 
+/* One task on the first node, which leaves all of the job to its own steps. */
+static void make_interactive(struct job_opts *o)
+{
+	o->spec.name = xstrdup("interactive");
+	o->spec.ntasks = o->how.relative = 1;
+	o->spec.ntasks_per_node = 0;
+	o->how.overlap = o->how.whole = true;
+}
+
 /* The first address by which other hosts could reach this one. */
 static void export_address(void)
 {
@@ -171,6 +180,8 @@ static void complete(struct component *c, const struct phrase *phrase,
 		component_inherit(o, &earlier->o);
 	submit_complete(o);
 	o->spec.name = o->spec.name ?: xstrdup(path_base(o->spec.argv.v[0]));
+	if (o->how.interactive)
+		make_interactive(o);
 	if (o->step.multi_prog)
 		read_programs(o);
 	if (o->step.pty && !earlier)
