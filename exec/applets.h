@@ -25,6 +25,9 @@ enum applet_kind {
 	F("doctor", doctor, OWN, "check what usually goes wrong") \
 	F("policy", policy, OWN, "try a job_submit.lua on a job") \
 	F("config", config, OWN, "check a slurm.conf") \
+	F("simulate", simulate, OWN, \
+	  "replay a trace or past jobs under other settings") \
+	F("why", why, OWN, "say why a job waits, or what ended it") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \
 	F("salloc", salloc, LINKED, "get an allocation") \
@@ -32,6 +35,7 @@ enum applet_kind {
 	F("sbcast", sbcast, LINKED, "copy a file to a job's nodes") \
 	F("squeue", squeue, LINKED, "list the queue") \
 	F("sinfo", sinfo, LINKED, "list partitions and nodes") \
+	F("sprio", sprio, LINKED, "list the factors of jobs' priorities") \
 	F("scancel", scancel, LINKED, "cancel or signal jobs") \
 	F("sacct", sacct, LINKED, "list past and present jobs") \
 	F("scontrol", scontrol, LINKED, \

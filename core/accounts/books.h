@@ -35,6 +35,7 @@ struct books {
 
 	int64_t ranked_at;
 	bool edited; /* since then */
+	uint64_t revision; /* counts the rankings that followed an edit */
 	uint32_t top_qos_priority, top_assoc_priority;
 };
 

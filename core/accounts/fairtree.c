@@ -123,6 +123,7 @@ void books_rank_now(struct books *b)
 		b->top_qos_priority = MAX(b->top_qos_priority, qos->priority);
 	vec_free(&all);
 	b->ranked_at = *b->host.now;
+	b->revision += b->edited;
 	b->edited = false;
 }
 

@@ -20,7 +20,12 @@ struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
 	c->now = now;
 	c->host = *host;
 	c->site = site;
-	c->sched = (struct sched){ .site = site, .start = job_start, .arg = c };
+	c->sched = (struct sched){ .site = site,
+				   .host = { c, job_start, job_preempt,
+					     job_go_on },
+				   .now = &c->now,
+				   .margin = 1 };
+	sched_init(&c->sched);
 	c->timers = HEAP(struct timer, place, timer_before);
 	c->serves_all = host->owner == 0;
 	c->batch = NEW(struct batch);
@@ -98,13 +103,13 @@ int64_t cluster_settle(struct cluster *c)
 			job_review(c, j);
 	}
 	/* Jobs start in order only once all that could are in the queue. */
-	if (c->sched.stale && !c->to_review.n)
+	if (sched_is_due(&c->sched) && !c->to_review.n)
 		sched_pass(&c->sched, SETTLE_MOST);
 	audit_expect(c);
-	if (c->sched.stale || c->to_review.n)
+	if (sched_is_due(&c->sched) || c->to_review.n)
 		return c->now;
 	timer = heap_top(&c->timers);
-	return timer ? MAX(timer->at, c->now) : 0;
+	return sooner(timer ? MAX(timer->at, c->now) : 0, sched_due(&c->sched));
 }
 
 void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good)

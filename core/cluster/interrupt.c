@@ -63,6 +63,8 @@ static int set_suspended(struct cluster *c, struct job *j, bool suspended,
 		return -1;
 	sched_give_back(&c->sched, j);
 	j->lending = suspended;
+	if (!suspended && !j->preempt_end)
+		j->preempt_time = j->preempted_by = 0;
 	sched_take(&c->sched, j);
 	if (!suspended) {
 		uint32_t pause = MAX(c->now - j->suspend_time, 0);

@@ -2,7 +2,7 @@
 #include "core/cluster/parts.h"
 
 /* So that a job which a failure requeues does not go round at once. */
-enum { REQUEUE_DELAY = 1, BASE_PRIORITY = 1 << 30 };
+enum { REQUEUE_DELAY = 1 };
 
 static void on_job_timer(struct cluster *c, struct timer *timer)
 {
@@ -11,6 +11,9 @@ static void on_job_timer(struct cluster *c, struct timer *timer)
 
 	if (job_is_done(j))
 		job_purge(c, j);
+	else if (j->state == RUNNING && j->preempt_end &&
+		 j->preempt_end <= c->now)
+		job_evict(c, j);
 	else if (j->state == RUNNING && job_kill_time(c, j) &&
 		 job_kill_time(c, j) < c->now)
 		job_end(c, j, TIMEOUT, R_TIME_LIMIT, &err);
@@ -82,7 +85,7 @@ static void review_pending(struct cluster *c, struct job *j)
 	j->reason = reason;
 	j->eligible = eligible;
 	sched_remove(&c->sched, j);
-	j->priority = j->held ? 0 : j->spec->priority ?: (uint32_t)MAX((int64_t)BASE_PRIORITY - j->spec->nice, 1);
+	j->priority = sched_priority(&c->sched, j);
 	if (!reason)
 		sched_add(&c->sched, j);
 	het_wake(c, j);
@@ -91,12 +94,13 @@ static void review_pending(struct cluster *c, struct job *j)
 
 void job_review(struct cluster *c, struct job *j)
 {
+	sched_end_changed(&c->sched, j);
 	if (j->state == PENDING)
 		review_pending(c, j);
 	else if (job_is_done(j))
 		arm(c, j, job_purge_time(c, j));
 	else if (j->state == RUNNING)
-		arm(c, j, job_mind_limit(c, j));
+		arm(c, j, sooner(job_mind_limit(c, j), j->preempt_end));
 	else
 		arm(c, j, 0);
 }
@@ -119,7 +123,7 @@ static struct job *dequeue(struct cluster *c, struct job *queued)
 }
 
 void job_start(void *arg, struct job *queued, const struct partition *partition,
-	       const struct placement *where)
+	       const struct placement *where, uint32_t time_limit)
 {
 	struct cluster *c = arg;
 	struct job *j = dequeue(c, queued);
@@ -131,6 +135,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	job_move(j, RUNNING, c->now, &err);
 	job_count(c, j, +1);
 	j->reason = R_NONE;
+	j->spec->time_limit = time_limit;
 	deadline_shorten(j);
 	if (!str_eq(j->spec->partition, partition->name))
 		str_set(&j->partition, partition->name);
@@ -177,6 +182,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->state = PENDING;
 	j->submit = c->now;
 	j->eligible = j->start = j->end = 0;
+	j->preempt_time = j->preempt_end = j->preempted_by = 0;
 	j->status = j->derived_status = j->next_step = j->milestone = 0;
 	j->suspend_time = j->suspended = j->lending = 0;
 	j->spec->begin = c->now + REQUEUE_DELAY;
@@ -231,6 +237,7 @@ int job_end(struct cluster *c, struct job *j, enum job_state state,
 		return -1;
 	j->reason = reason;
 	sched_remove(&c->sched, j);
+	sched_end_changed(&c->sched, j);
 	count_completing(j, +1);
 	job_changed(c, j);
 	arm(c, j, 0);

@@ -26,7 +26,7 @@ int on_ping(struct cluster *c, struct call *call, struct err *err UNUSED)
 	return 0;
 }
 
-static void put_job(struct buf *page, const struct job *j,
+static void put_job(struct cluster *c, struct buf *page, const struct job *j,
 		    const struct job_query *query)
 {
 	struct job shown = *j;
@@ -34,8 +34,8 @@ static void put_job(struct buf *page, const struct job *j,
 	job_redact(&shown);
 	if (!query->shares)
 		shown.shares = (struct vec){ 0 };
-	if (j->shape)
-		shown.reason = sched_reason(j);
+	if (j->state == PENDING)
+		sched_show(&c->sched, j, &shown);
 	wire_put_member(page, PAGE_JOBS, job_schema, &shown);
 	if (!query->steps)
 		return;
@@ -116,7 +116,7 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 		}
 		if ((!job_is_done(j) || job_unlisted_time(c, j) > c->now) &&
 		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden))
-			put_job(&page, j, query);
+			put_job(c, &page, j, query);
 	}
 	wire_put(&page, job_page_schema, &rest);
 	c->host.send(c->host.arg, call->who->peer, MSG_REPLY, &page);

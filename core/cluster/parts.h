@@ -70,7 +70,8 @@ struct job *owners_next_job(struct cluster *c, const struct u32s *uids,
 /* Works out what a job is waiting for, queues it if that is only nodes, and
  * sets its timer. Call it after any change to the job. */
 void job_review(struct cluster *c, struct job *j);
-sched_start_fn job_start;
+void job_start(void *arg, struct job *queued, const struct partition *partition,
+	       const struct placement *where, uint32_t time_limit);
 /* Ends the job in that state, and stops its steps. */
 int job_end(struct cluster *c, struct job *j, enum job_state state,
 	    enum reason reason, struct err *err);
@@ -278,6 +279,23 @@ void job_tell_steps(struct cluster *c, const struct job *j);
 /* listing.c */
 handler_fn on_ping, on_list_jobs, on_list_nodes;
 struct cluster_info cluster_describe(const struct cluster *c); /* borrows */
+
+/* ranking.c */
+handler_fn on_priorities, on_plan, on_top;
+
+/* why.c */
+handler_fn on_why;
+
+/* advice.c */
+/* Adds a struct advice for each of the few best changes that would start a
+ * queued job before `start`, which is zero if it has none. */
+void job_advise(struct cluster *c, const struct job *j, int64_t start,
+		struct vec *advice);
+
+/* preemption.c: the first two are the scheduler's to call */
+void job_preempt(void *arg, struct job *j, const struct job *by);
+void job_go_on(void *arg, struct job *j);
+void job_evict(struct cluster *c, struct job *j); /* its grace time is over */
 
 /* restore.c */
 void counters_save(struct cluster *c);

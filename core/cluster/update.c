@@ -39,8 +39,9 @@ static bool request_differs(const struct spec *a, const struct spec *b)
 	return differs;
 }
 
-static int check_rights(const struct job *j, const struct spec *after,
-			const struct job_update *u, struct err *err)
+static int check_rights(struct cluster *c, const struct job *j,
+			const struct spec *after, const struct job_update *u,
+			struct err *err)
 {
 	const struct spec *before = j->spec;
 	const struct {
@@ -51,7 +52,8 @@ static int check_rights(const struct job *j, const struct spec *after,
 		  "raise a time limit" },
 		{ after->nice < MIN(before->nice, 0), "make Nice negative" },
 		{ after->priority != before->priority &&
-			  (!after->priority || after->priority > j->priority),
+			  (!after->priority ||
+			   after->priority > sched_priority(&c->sched, j)),
 		  "raise a priority" },
 		{ u->spec->priority && before->nice < 0,
 		  "change this job's priority" },
@@ -127,7 +129,7 @@ static int draft_check(struct cluster *c, const struct job *j,
 		return -1;
 	if (u->spec->deadline && deadline_check(spec, c->now, err) < 0)
 		return -1;
-	if (!exempt && check_rights(j, spec, u, err) < 0)
+	if (!exempt && check_rights(c, j, spec, u, err) < 0)
 		return -1;
 	d->new_request = request_differs(spec, j->spec);
 	d->new_deps = u->spec->dependency ||

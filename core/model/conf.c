@@ -52,6 +52,30 @@ const struct setting conf_settings[] = {
 	{ "ReconfigFlags", &type_text, AT(reconfig_flags) },
 	{ "ResvOverRun", &type_limit, AT(reservation_overrun) },
 	{ "RebootProgram", &type_text, AT(reboot_program) },
+	{ "PreemptExemptTime", &type_span, AT(scheduling.preempt_exempt) },
+	{ "PreemptMode", &type_preempt_mode, AT(scheduling.preempt_mode),
+	  "OFF" },
+	{ "PreemptType", &type_preempt_type, AT(scheduling.preempt_type) },
+	{ "PriorityFavorSmall", &type_bool, AT(scheduling.favor_small) },
+	{ "PriorityFlags", &type_text, AT(scheduling.priority_flags) },
+	{ "PriorityMaxAge", &type_span, AT(scheduling.max_age), "7-0" },
+	{ "PriorityType", &type_priority_type, AT(scheduling.priority_type) },
+	{ "PriorityWeightAge", &type_weights[FACTOR_AGE],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightAssoc", &type_weights[FACTOR_ASSOC],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightFairShare", &type_weights[FACTOR_FAIRSHARE],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightJobSize", &type_weights[FACTOR_SIZE],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightPartition", &type_weights[FACTOR_PARTITION],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightQOS", &type_weights[FACTOR_QOS],
+	  AT(scheduling.weights) },
+	{ "PriorityWeightTRES", &type_tres_weights, AT(scheduling.weights) },
+	{ "SchedulerParameters", &type_sched_options, AT(scheduling.options) },
+	{ "SchedulerType", &type_scheduler_type,
+	  AT(scheduling.scheduler_type) },
 	{ "ReturnToService", &type_number, AT(return_to_service), "1" },
 	{ "SelectTypeParameters", &type_text, AT(select_parameters),
 	  "CR_Core_Memory" },
@@ -221,24 +245,10 @@ static const char *const not_honoured[] = {
 	"PlugStackConfig",
 	"PowerParameters",
 	"PowerPlugin",
-	"PreemptExemptTime",
-	"PreemptMode",
 	"PreemptParameters",
-	"PreemptType",
-	"PriorityFavorSmall",
-	"PriorityFlags",
-	"PriorityMaxAge",
 	"PriorityParameters",
 	"PrioritySiteFactorParameters",
 	"PrioritySiteFactorPlugin",
-	"PriorityType",
-	"PriorityWeightAge",
-	"PriorityWeightAssoc",
-	"PriorityWeightFairshare",
-	"PriorityWeightJobSize",
-	"PriorityWeightPartition",
-	"PriorityWeightQOS",
-	"PriorityWeightTRES",
 	"PropagatePrioProcess",
 
 	"ResumeFailProgram",
@@ -250,9 +260,7 @@ static const char *const not_honoured[] = {
 	"RoutePlugin",
 	"SallocDefaultCommand",
 	"SbcastParameters",
-	"SchedulerParameters",
 	"SchedulerTimeSlice",
-	"SchedulerType",
 	"ScronParameters",
 	"SlurmctldAddr",
 	"SlurmctldParameters",
@@ -323,6 +331,7 @@ void conf_init(struct conf *conf)
 {
 	*conf = (struct conf){ 0 };
 	settings_init(conf_settings, conf);
+	scheduling_init(&conf->scheduling);
 }
 
 int conf_set(struct conf *conf, const char *key, const char *value,
@@ -363,6 +372,7 @@ void conf_free(struct conf *conf)
 			str_set((char **)((char *)conf + s->offset), NULL);
 		else if (s->type == &type_list)
 			strs_free((struct strs *)((char *)conf + s->offset));
+	scheduling_free(&conf->scheduling);
 	strs_free(&conf->given);
 }
 

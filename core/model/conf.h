@@ -25,6 +25,7 @@ struct conf {
 	uint32_t decay_half_life, calc_period; /* minutes */
 	uint8_t reset_period;
 	struct mem_rules mem;
+	struct scheduling scheduling;
 	char *tracked_tres;
 	char *gres_types, *licenses, *topology_plugin;
 	uint32_t def_cpus_per_gpu, reservation_overrun;

@@ -20,11 +20,10 @@ static const struct {
 	{ "MaxMemPerNode", "UNLIMITED" },
 	{ "MessageTimeout", "10 sec" },
 	{ "OverTimeLimit", "0 min" },
-	{ "PreemptMode", "OFF" },
-	{ "PriorityType", "priority/basic" },
+
 	{ "PrivateData", "none" },
 	{ "SchedulerTimeSlice", "30 sec" },
-	{ "SchedulerType", "sched/backfill" },
+
 	{ "SelectType", "select/cons_tres" },
 	{ "SuspendTime", "INFINITE" },
 	{ "TmpFS", "/tmp" },

@@ -104,6 +104,8 @@ uint32_t job_task_count(const struct job *j)
 
 int64_t job_limit_time(const struct job *j)
 {
+	if (j->preempt_end)
+		return j->preempt_end;
 	if (!j->start || j->spec->time_limit == INFINITE)
 		return 0;
 	return j->start + j->suspended + j->spec->time_limit * INT64_C(60);

@@ -7,6 +7,7 @@
 
 #include "core/base/idmap.h"
 #include "core/base/list.h"
+#include "core/base/tree.h"
 #include "core/model/account.h"
 #include "core/model/hook.h"
 #include "core/model/spec.h"
@@ -243,6 +244,9 @@ DECLARE(array)
 	F(38, HASH, script) \
 	F(39, HASH, env) \
 	F(40, U64, request) \
+	F(130, I64, preempt_time) \
+	F(131, I64, preempt_end) /* of its grace time */ \
+	F(132, U32, preempted_by) \
 	F(41, I64, suspend_time) /* when it was last suspended or resumed */ \
 	F(42, U32, suspended) /* seconds, in pauses that are over */ \
 	F(43, BOOL, lending) /* its CPUs, since it was suspended */ \
@@ -258,7 +262,10 @@ struct job {
 	struct array *array;
 	struct booking booking;
 	struct shape *shape; /* while it is queued */
-	uint32_t shape_place;
+	struct twig twig; /* in its shape, or among the jobs that could be
+			     preempted */
+	uint32_t preempt_level;
+	uint8_t victim; /* its mode, while the scheduler weighs preempting it */
 	bool switches_waived; /* it has waited long enough for --switches */
 	struct link dirty, namesakes;
 	struct timer timer;

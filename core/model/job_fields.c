@@ -255,7 +255,7 @@ PLAIN(submit, V_DATE(step ? step->start : j->submit))
 PLAIN(eligible, V_DATE(step ? step->start : j->eligible))
 PLAIN(deadline, date_or(j->spec->deadline, "N/A"))
 PLAIN(preempt_time,
-      j->state == PREEMPTED ? V_DATE(j->end) : absent(style, "N/A"))
+      j->preempt_time ? V_DATE(j->preempt_time) : absent(style, "N/A"))
 PLAIN(time_min, j->spec->time_min ? limit(j->spec->time_min)
 				  : V_NONE(IN(SQUEUE) ? "0:00" : "N/A"))
 PLAIN(suspend_time, date_or(j->suspend_time, "None"))

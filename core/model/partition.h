@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/base/wire.h"
-#include "core/text/value.h"
+#include "core/model/scheduling.h"
 
 enum partition_state {
 	PARTITION_UP,
@@ -42,6 +42,8 @@ RECORD(sharing, SHARING)
 	F(11, U32, max_nodes) \
 	F(12, U32, tier) \
 	F(13, U32, job_factor) \
+	F(130, U8, preempt_mode) \
+	F(131, U32, grace_time) \
 	F(14, EMBED(mem_rules), mem) \
 	F(15, STR, allow_groups) \
 	F(90, STR, allow_accounts) \

@@ -10,6 +10,7 @@
 #include "core/model/filter.h"
 #include "core/model/member.h"
 #include "core/model/partition.h"
+#include "core/model/standing.h"
 
 enum {
 	MESSAGE_MAX = 16 << 20,
@@ -59,6 +60,10 @@ enum right {
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(LIST_BOOKS, 80, books_query, books_page, READER) \
 	F(CHANGE_BOOKS, 81, books_change, books_report, USER) \
+	F(PRIORITIES, 60, job_query, priority_page, READER) \
+	F(PLAN, 61, empty, plan_page, READER) \
+	F(TOP, 62, job_ids, empty, USER) \
+	F(WHY, 63, job_wait, explanation, READER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
 	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \

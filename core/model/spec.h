@@ -88,6 +88,7 @@ RECORD(warning, WARNING)
 	F(21, U32, time_limit) /* minutes, or INFINITE */ \
 	F(22, U32, time_min) \
 	F(23, I32, nice) \
+	F(130, I32, site_factor) /* added to its priority */ \
 	F(24, U32, priority) /* set by an administrator */ \
 	F(25, EMBED(node_count), nodes) \
 	F(26, U32, ntasks) \

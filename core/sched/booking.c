@@ -1,7 +1,8 @@
 /* Booking what a job holds, and totalling it. */
 #include "core/model/license.h"
 #include "core/model/pools.h"
-#include "core/sched/sched.h"
+#include "core/sched/preempt.h"
+#include "core/sched/timeline.h"
 
 void sched_node_changed(struct sched *s, const struct node *node)
 {
@@ -26,6 +27,8 @@ void sched_take(struct sched *s, struct job *j)
 	}
 	if (j->shares.n)
 		licenses_book(s->site, j, +1);
+	timeline_job_booked(s, j, +1);
+	preempt_job_booked(s, j, +1);
 }
 
 void sched_give_back(struct sched *s, struct job *j)
@@ -39,6 +42,8 @@ void sched_give_back(struct sched *s, struct job *j)
 	}
 	if (j->shares.n)
 		licenses_book(s->site, j, -1);
+	timeline_job_booked(s, j, -1);
+	preempt_job_booked(s, j, -1);
 }
 
 /* Takes the name. */

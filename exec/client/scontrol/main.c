@@ -107,6 +107,7 @@ static const struct subcommand subcommands[] = {
 	{ "reboot", scontrol_reboot,
 	  "[ASAP] [NextState=RESUME|DOWN] [Reason=TEXT] ALL|NODES" },
 	{ "cancel_reboot", scontrol_cancel_reboot, "NODES" },
+	{ "top", scontrol_top, "JOBS" },
 	{ "ping", ping },
 	{ "errnumstr", explain_error, "NUMBER" },
 	{ "version", version },

@@ -61,3 +61,6 @@ change_fn update_nodes, update_partition, create_partition, delete_partition;
 
 /* reboot.c */
 subcommand_fn scontrol_reboot, scontrol_cancel_reboot;
+
+/* top.c */
+subcommand_fn scontrol_top;
