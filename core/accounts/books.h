@@ -107,6 +107,9 @@ struct charge {
 
 /* Brings the ledgers in line with the job as it is now. */
 void books_note_job(struct books *b, struct job *j);
+/* Whose account and QOS the job would count towards; enters nothing. */
+struct booking booking_due(struct books *b, const struct job *j,
+			   const struct partition *p);
 /* Charges the association and QOS for a run that was over before it was known.
  */
 void books_add_past(struct books *b, struct assoc *a, struct qos *qos,

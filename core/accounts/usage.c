@@ -190,8 +190,8 @@ static const struct partition *partition_of(const struct books *b,
 	return NULL;
 }
 
-static struct booking booking_due(struct books *b, const struct job *j,
-				  const struct partition *p)
+struct booking booking_due(struct books *b, const struct job *j,
+			   const struct partition *p)
 {
 	struct booking due = { .tasks = job_task_count(j) };
 

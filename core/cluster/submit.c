@@ -217,6 +217,29 @@ static void answer(struct cluster *c, const struct call *call, struct job *j)
 		      &(struct receipt){ j->id, call->notes, j->start != 0 });
 }
 
+/* Answers for a job that has been admitted, but is not to be queued. */
+static int answer_test(struct cluster *c, const struct call *call,
+		       struct job *j, struct err *err)
+{
+	struct estimate e;
+
+	j->eligible = c->now;
+	j->booking = booking_due(c->books, j, NULL);
+	if (!sched_estimate(&c->sched, j, &e))
+		return err_code(
+			err, E_REQUESTED_NODE_CONFIG_UNAVAILABLE,
+			"the job would be accepted, but a limit or unavailable nodes leave no time at which it could start");
+	cluster_reply(c, call->who->peer, MSG_SUBMIT,
+		      &(struct receipt){ .job = j->id,
+					 .notes = call->notes,
+					 .start = MAX(e.start, j->spec->begin),
+					 .partition = e.partition->name,
+					 .nodes = e.nodes,
+					 .cpus = e.cpus });
+	free(e.nodes);
+	return 0;
+}
+
 int on_submit(struct cluster *c, struct call *call, struct err *err)
 {
 	struct submission *s = call->body;
@@ -239,6 +262,12 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	    job_number(c, j, err) < 0) {
 		job_free(j);
 		return -1;
+	}
+	if (s->test_only) {
+		int rc = answer_test(c, call, j, err);
+
+		job_free(j);
+		return rc;
 	}
 	j->script = blob_add(c, &s->script);
 	j->env = blob_add(c, &s->env);

@@ -55,9 +55,8 @@ static bool same_member(const struct opt *a, const struct opt *b)
 {
 	if (opt_is_idle(a) || opt_is_idle(b))
 		return a == b;
-	/* -B begins with the member of --sockets-per-node. */
-	return a->offset == b->offset &&
-	       (a->type == &type_node_parts) == (b->type == &type_node_parts);
+	/* A record and its first member have the same offset. */
+	return a->offset == b->offset && a->type->parse == b->type->parse;
 }
 
 /* Memory is asked for in one way, so a later layer's way is the only one. */

@@ -147,6 +147,8 @@ RECORD(cluster_info, CLUSTER_INFO)
 	F(1, U64, request) /* random: a repeat gets the first one's job */ \
 	F(2, REC(spec), spec) \
 	F(3, BYTES, script) \
+	F(MUST | 30, BOOL, \
+	  test_only) /* say when it would start, and drop it */ \
 	F(4, BYTES, env) /* NAME=VALUE, each with its NUL */ \
 	F(MUST | 20, U32, het_size) /* if it is one of that many components */ \
 	F(MUST | 21, U32, het_id) /* the first of them, if it is a later one \
@@ -156,7 +158,11 @@ RECORD(submission, SUBMISSION)
 #define RECEIPT(F) \
 	F(1, U32, job) \
 	F(2, STRS, notes) \
-	F(3, BOOL, started)
+	F(3, BOOL, started) \
+	F(30, I64, start) /* these four answer test_only */ \
+	F(31, STR, partition) \
+	F(32, STR, nodes) \
+	F(33, U32, cpus)
 RECORD(receipt, RECEIPT)
 
 #define JOB_QUERY(F) \

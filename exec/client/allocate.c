@@ -7,6 +7,7 @@
 #include "core/base/map.h"
 #include "core/model/distribution.h"
 #include "core/os/file.h"
+#include "core/text/date.h"
 #include "core/text/hostlist.h"
 #include "exec/command.h"
 
@@ -124,6 +125,26 @@ static void hold_listed_hosts(struct spec *spec)
 	spec->nodes.min = spec->nodes.max = hosts.n;
 }
 
+/* Each component is tried by itself. */
+static _Noreturn void test_only(struct rpc *rpc, const struct vec *components,
+				struct submission s)
+{
+	s.test_only = true;
+	EACH (struct job_opts, o, components) {
+		const struct receipt *r;
+		struct buf when = { 0 };
+
+		hold_listed_hosts(&o->spec);
+		s.spec = &o->spec;
+		r = submit_send(rpc, &s, "allocation failure");
+		print_date(&when, r->start, getenv("SLURM_TIME_FORMAT"),
+			   clock_now());
+		say("Job %u to start at %s using %u processors on nodes %s in partition %s",
+		    r->job, buf_str(&when), r->cpus, r->nodes, r->partition);
+	}
+	command_exit(0);
+}
+
 const struct receipt *components_submit(struct rpc *rpc,
 					const struct vec *components,
 					struct submission first,
@@ -131,6 +152,9 @@ const struct receipt *components_submit(struct rpc *rpc,
 {
 	const struct receipt *receipt = NULL;
 
+	EACH (const struct job_opts, o, components)
+		if (o->test_only)
+			test_only(rpc, components, first);
 	EACH (struct job_opts, o, components) {
 		struct spec spec = o->spec;
 		const struct receipt *got;

@@ -92,6 +92,8 @@ TEST(a_likely_mistake_gets_one_hint_and_sound_lines_get_none)
 		{ SH
 		  "#SBATCH --comment=\"it\u2019s 1\u20132\" # \u201cnote\u201d\n" },
 		{ SH "cat <<END | sbatch\n#SBATCH -t 5\nEND\n" },
+		{ SH
+		  "#SBATCH --gpus-per-node=1 --tres-per-task=cpu=2 -B2 --sockets-per-node=2\n" },
 		{ SH "#PBS -N one\n#SBATCH -J other\n" },
 	};
 

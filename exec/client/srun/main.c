@@ -218,7 +218,7 @@ int srun_main(char **args)
 
 	request_read(&components, args);
 	o = &((struct component *)components.v[0])->o;
-	if (!o->jobid)
+	if (!o->jobid || o->test_only)
 		allocate_for(&rpc, &components);
 	if (components.n > 1)
 		number_ranks(&rpc, &components);
