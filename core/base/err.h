@@ -52,6 +52,10 @@
 	  "Requested time limit is invalid (missing or exceeds some limit)") \
 	F(RESERVATION_ACCESS, 2052, "Access denied to requested reservation") \
 	F(RESERVATION_INVALID, 2053, "Requested reservation is invalid") \
+	F(RESERVATION_BUSY, 2055, "Requested reservation is in use") \
+	F(RESERVATION_OVERLAP, 2058, \
+	  "Requested reservation overlaps with another reservation") \
+	F(RESERVATION_NAME_DUP, 2084, "Duplicate reservation name") \
 	F(INVALID_WCKEY, 2057, "Invalid wckey specification") \
 	F(INVALID_QOS, 2066, "Invalid qos specification") \
 	F(PARTITION_NOT_AVAIL, 2070, \

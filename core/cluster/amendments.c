@@ -167,6 +167,7 @@ void site_changed(struct cluster *c)
 
 	if (site_resolve(c->site, &err) < 0)
 		cluster_log(c, "%s", err.msg);
+	reservations_refresh(c);
 	sched_reshape(&c->sched);
 }
 

@@ -42,6 +42,7 @@ void cluster_free(struct cluster *c)
 	waiters_free(c);
 	members_free(c);
 	node_waiters_free(c);
+	reservations_free(c);
 	sched_free(&c->sched);
 	IDMAP_EACH (struct job, j, &c->jobs)
 		job_free(j);

@@ -29,6 +29,8 @@ static const struct {
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_LIST_BOOKS, on_list_books },
 	{ MSG_CHANGE_BOOKS, on_change_books },
+	{ MSG_CHANGE_RESERVATION, on_change_reservation },
+	{ MSG_LIST_RESOURCES, on_list_resources },
 	{ MSG_REGISTER, on_register },
 	{ MSG_REBOOT_NODES, on_reboot_nodes },
 	{ MSG_ADD_TOKEN, on_add_token },

@@ -52,6 +52,7 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 	het_vars(c, j, &launch.vars);
 	if (step->how)
 		step_vars(&launch.vars, step);
+	launch_add_devices(&launch, c->site);
 	/* The node answers such a launch by failing the step. */
 	if (blob_read(c, step->how ? &step->env : &j->env, &launch.env, &err) <
 		    0 ||
@@ -64,6 +65,8 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 	if (j->state == SUSPENDED)
 		step_control(c, step, step_standing_order(c, step));
 	strs_free(&launch.vars);
+	strs_free(&launch.denied_devices);
+	vec_free(&launch.gpus);
 	buf_free(&launch.env);
 	buf_free(&launch.script);
 }

@@ -84,6 +84,8 @@ static void review_pending(struct cluster *c, struct job *j)
 		job_changed(c, j);
 	j->reason = reason;
 	j->eligible = eligible;
+	if (!reason)
+		wake = sooner(wake, job_mind_switches(c, j));
 	sched_remove(&c->sched, j);
 	j->priority = sched_priority(&c->sched, j);
 	if (!reason)

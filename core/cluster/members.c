@@ -280,6 +280,7 @@ int cluster_absorb_nodes(struct cluster *c, struct err *err)
 	c->site_grew = false;
 	if (site_resolve(c->site, err) < 0)
 		return -1;
+	reservations_refresh(c);
 	sched_reshape(&c->sched);
 	return 0;
 }

@@ -41,6 +41,7 @@ void node_set_state(struct cluster *c, struct node *node, uint32_t flags,
 	node->status.reason_uid = uid;
 	node->status.reason_time = reason ? c->now : 0;
 	node_changed(c, node);
+	reservations_mind_node(c, node);
 }
 
 /* The index of the step's share on the node, if it has not ended; else -1. */
@@ -288,6 +289,7 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	check_hardware(c, node, &r->hw);
 	if (status->agent_start != r->agent_start)
 		health_check(c, node);
+	node_found_gpus(c, node, &r->gpus);
 	status->boot = r->boot;
 	status->boot_time = r->boot_time;
 	status->agent_start = r->agent_start;

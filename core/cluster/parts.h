@@ -133,6 +133,8 @@ void review_later(struct cluster *c, const struct job *j);
 void watchers_free(struct idmap *watchers);
 
 /* timing.c */
+/* Waives --switches once it has waited its time; until then, returns when. */
+int64_t job_mind_switches(const struct cluster *c, struct job *j);
 int deadline_check(const struct spec *spec, int64_t now, struct err *err);
 int64_t deadline_last_start(const struct spec *spec);
 /* Cuts the time limit of a job that has just started to fit its deadline. */
@@ -233,6 +235,23 @@ void waiters_check(struct cluster *c, struct job *j);
 void expect_owners(struct cluster *c, const struct job *j);
 void waiters_peer_gone(struct cluster *c, peer_id peer, bool for_good);
 void waiters_free(struct cluster *c);
+
+/* reservations.c */
+handler_fn on_change_reservation, on_list_resources;
+restore_fn reservation_restore;
+/* Refuses a job that may not use its reservation, or does not fit in it. */
+int reservation_check_job(struct cluster *c, const struct call *call,
+			  const struct job *j, struct err *err);
+void reservations_refresh(struct cluster *c); /* after a change to the site */
+void reservations_mind_node(struct cluster *c, const struct node *node);
+void reservations_free(struct cluster *c);
+
+/* devices.c */
+restore_fn gpus_restore;
+void node_found_gpus(struct cluster *c, struct node *node,
+		     const struct vec *found);
+/* The launch borrows its GPUs, and owns the rest. */
+void launch_add_devices(struct launch *launch, const struct site *site);
 
 /* actions.c */
 handler_fn on_act_on_jobs, on_read_script;

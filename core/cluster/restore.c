@@ -39,6 +39,8 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "usage", books_entry },
 		{ "user", books_entry },
 		{ "node", node_restore },
+		{ "gpus", gpus_restore },
+		{ "reservation", reservation_restore },
 		{ "amendment", amendment_restore },
 		{ MEMBER_KIND, member_restore },
 		{ "token", token_restore },
@@ -148,6 +150,7 @@ void cluster_resume(struct cluster *c)
 	charging_resume(c);
 	IDMAP_EACH (struct array, array, &c->arrays)
 		array_release(c, array);
+	reservations_refresh(c);
 	EACH (struct node, node, &c->site->nodes)
 		node_expect(c, node);
 	IDMAP_EACH (struct job, j, &c->jobs) {

@@ -257,6 +257,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	    deadline_check(j->spec, c->now, err) < 0 ||
 	    array_parse(c, j, err) < 0 ||
 	    job_charge_to(c, j, default_time, &call->notes, err) < 0 ||
+	    reservation_check_job(c, call, j, err) < 0 ||
 	    deps_parse(j->spec->dependency, &j->deps, err) < 0 ||
 	    deps_check(c, j, err) < 0 || het_check(c, j, s, err) < 0 ||
 	    job_number(c, j, err) < 0) {

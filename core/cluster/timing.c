@@ -6,6 +6,7 @@ enum {
 	/* A warning that is due from the outset leaves time to set a trap. */
 	WARNING_NOT_BEFORE = 10,
 	WARNING_RETRY = 2,
+	DEFAULT_SWITCH_WAIT = 300,
 };
 
 /* The minutes that it cannot do without; none if its deadline is its limit. */
@@ -103,4 +104,13 @@ int64_t job_mind_limit(struct cluster *c, struct job *j)
 	/* Its start was rounded down, so it gets a second more. */
 	return sooner(sooner(warn(c, j), mail_milestones(c, j)),
 		      kill ? kill + 1 : 0);
+}
+
+int64_t job_mind_switches(const struct cluster *c, struct job *j)
+{
+	const struct switch_limit *limit = &j->spec->switches;
+	int64_t until = j->eligible + (limit->seconds ?: DEFAULT_SWITCH_WAIT);
+
+	j->switches_waived = limit->count && until <= c->now;
+	return limit->count && !j->switches_waived ? until : 0;
 }

@@ -150,7 +150,12 @@ static int draft_check(struct cluster *c, const struct job *j,
 		return spec_check(spec, err);
 	if (spec_admit(c, exempt ? NULL : o->call, spec, &d->tres, err) < 0)
 		return -1;
-	return draft_charge(c, j, d, err);
+	if (draft_charge(c, j, d, err) < 0)
+		return -1;
+	return reservation_check_job(
+		c, o->call,
+		&(struct job){ .uid = j->uid, .user = j->user, .spec = spec },
+		err);
 }
 
 #define SWAP(a, b) \

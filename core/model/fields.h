@@ -41,3 +41,7 @@ struct tally node_view_tally(const struct node_view *view, bool cpus);
 extern const struct field job_fields[], step_fields[];
 /* node_fields goes on in partition_fields. */
 extern const struct field node_fields[], partition_fields[];
+
+/* Their rows are struct reservation, license and net_switch. */
+extern const struct field reservation_fields[], license_fields[],
+	switch_fields[];

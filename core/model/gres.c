@@ -221,6 +221,12 @@ bool amount_is(const struct amount *amount, const char *name, const char *type)
 	return !type || (*rest && str_ieq(rest + 1, type));
 }
 
+bool amount_is_slices(const struct amount *amount)
+{
+	return amount_is(amount, "shard", NULL) ||
+	       amount_is(amount, "mps", NULL);
+}
+
 struct amount *amount_in(struct vec *amounts, const char *name)
 {
 	struct amount *added;

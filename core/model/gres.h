@@ -38,6 +38,7 @@ int spec_complete_gres(struct spec *spec, struct err *err);
 /* Whether an amount named like gres/gpu:a100 is of that name, and of that type
  * unless it is NULL. */
 bool amount_is(const struct amount *amount, const char *name, const char *type);
+bool amount_is_slices(const struct amount *amount);
 /* The amount of that name in the list; it is added if there is none. */
 NONNULL struct amount *amount_in(struct vec *amounts, const char *name);
 uint64_t share_gres_count(const struct share *share, const char *name);

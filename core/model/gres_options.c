@@ -215,6 +215,27 @@ const struct type type_tres_per_task = { per_task_parse, per_task_print };
 const struct type type_gres_flags = { flags_parse, flags_print,
 				      .names = flag_names };
 
+static void per_task_var(struct strs *vars, const struct spec *spec)
+{
+	struct vec list = { 0 };
+	struct buf value = { 0 };
+	struct err err;
+
+	if (spec->cpus_per_task)
+		buf_printf(&value, "cpu=%u", spec->cpus_per_task);
+	gres_parse(spec->tres_per_task, &list, &err);
+	EACH (const struct gres, gres, &list) {
+		buf_sep(&value, ",");
+		buf_printf(&value, "gres/%s%s%s=%ju", gres->name,
+			   gres->type ? ":" : "", gres->type ?: "",
+			   (uintmax_t)gres->count);
+	}
+	if (value.len)
+		strs_give(vars, xasprintf("SLURM_TRES_PER_TASK=%s", value.p));
+	wire_free_all(gres_schema, &list);
+	buf_free(&value);
+}
+
 void gres_request_vars(struct strs *vars, const struct spec *spec)
 {
 	const struct {
@@ -246,6 +267,7 @@ void gres_request_vars(struct strs *vars, const struct spec *spec)
 						  value.p));
 		buf_free(&value);
 	}
+	per_task_var(vars, spec);
 	for (size_t i = 0; i < LEN(numbers); i++)
 		if (numbers[i].value)
 			strs_give(vars,

@@ -72,6 +72,9 @@ struct node {
 	uint32_t index; /* in its site, and in every bitmap of nodes */
 	uint32_t leaf; /* one more than its switch's index; zero for none */
 	struct vec devices, pools; /* see pools.h */
+	bool gpus_described; /* by gres.conf, so those that it finds do not
+				count */
+	struct hash found_gpus; /* of the list that its agent last sent */
 	struct room used;
 	struct bitmap busy_cpus;
 	struct u32s cpu_jobs; /* how many jobs each CPU has */

@@ -4,6 +4,7 @@
 #include "core/model/gres.h"
 
 #include "core/model/given.h"
+#include "core/model/gpu_bind.h"
 
 #define AT(member) offsetof(struct job_opts, member)
 
@@ -61,7 +62,7 @@ const struct opt job_options[] = {
 	  SBATCH },
 	{ "gid", 0, &type_text, AT(as_group), "GROUP",
 	  "as root, submit with this group", .cmds = SBATCH },
-	{ "gpu-bind", 0, &type_text, AT(spec.gpu_bind), "HOW",
+	{ "gpu-bind", 0, &type_gpu_bind, AT(spec.gpu_bind), "HOW",
 	  "which GPUs each task sees, e.g. closest, single:1 or map_gpu:1,0",
 	  "GPU_BIND" },
 	{ "gpus", 'G', &type_gpus, AT(spec.tres_per_job), "[TYPE:]N",
@@ -195,6 +196,8 @@ const struct opt job_options[] = {
 	  .key = "time_min" },
 	{ "tmp", 0, &type_megabytes, AT(spec.tmp_disk), "SIZE",
 	  "least temporary disk space on each node", .key = "pn_min_tmp_disk" },
+	{ "tres-bind", 0, &type_tres_bind, AT(spec.gpu_bind), "gres/gpu:HOW",
+	  "the same as --gpu-bind" },
 	{ "tres-per-task", 0, &type_tres_per_task, AT(spec), "LIST",
 	  "resources for each task, e.g. cpu=4,gres/gpu=1" },
 	{ "uid", 0, &type_text, AT(as_user), "USER",

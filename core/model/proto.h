@@ -10,7 +10,10 @@
 #include "core/model/filter.h"
 #include "core/model/member.h"
 #include "core/model/partition.h"
+#include "core/model/pools.h"
+#include "core/model/reservation.h"
 #include "core/model/standing.h"
+#include "core/model/topology.h"
 
 enum {
 	MESSAGE_MAX = 16 << 20,
@@ -64,6 +67,8 @@ enum right {
 	F(PLAN, 61, empty, plan_page, READER) \
 	F(TOP, 62, job_ids, empty, USER) \
 	F(WHY, 63, job_wait, explanation, READER) \
+	F(CHANGE_RESERVATION, 85, site_change, name_list, USER) \
+	F(LIST_RESOURCES, 86, empty, resource_page, READER) \
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
 	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \
@@ -195,6 +200,13 @@ RECORD(job_page, JOB_PAGE)
 	F(3, STR, cluster) \
 	F(4, STRS, hidden) /* the partitions that are, from the caller */
 RECORD(node_page, NODE_PAGE)
+
+#define RESOURCE_PAGE(F) \
+	F(1, LIST(reservation), reservations) \
+	F(2, LIST(license), licenses) \
+	F(3, LIST(net_switch), switches) \
+	F(4, STR, cluster)
+RECORD(resource_page, RESOURCE_PAGE)
 
 enum action {
 	ACT_CANCEL = 1,
@@ -339,6 +351,7 @@ RECORD(credentials, CREDENTIALS)
 	F(2, I64, boot_time) \
 	F(3, I64, agent_start) \
 	F(4, EMBED(hardware), hw) \
+	F(30, LIST(device), gpus) \
 	F(5, LIST(run_id), runs) /* those that have not ended */ \
 	F(6, BOOL, root)
 RECORD(registration, REGISTRATION)
@@ -355,6 +368,10 @@ RECORD(registration, REGISTRATION)
 	F(9, BYTES, env) \
 	F(10, BYTES, script) \
 	F(11, REC(share), share) \
+	F(30, LIST(device), gpus) /* the share's */ \
+	F(31, U8, gpu_env) /* of all the node's GPUs */ \
+	F(32, U32, cpus_per_core) \
+	F(44, STRS, denied_devices) /* files that it may not open */ \
 	F(12, U32, node) /* its index in the step */ \
 	F(13, U32, ntasks) /* on all nodes */ \
 	F(14, U32, seconds_left) /* zero for no limit */

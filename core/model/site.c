@@ -198,6 +198,15 @@ static void index_under(struct map *index, const char *name,
 	bit_set(nodes, node->index);
 }
 
+int site_index_gres(struct site *site, struct node *node, struct err *err)
+{
+	int rc = pools_build(node, err);
+
+	EACH (const struct pool, pool, &node->pools)
+		index_under(&site->gres_nodes, pool->gres.name, node);
+	return rc;
+}
+
 static int resolve_resources(struct site *site, struct err *err)
 {
 	int rc = 0;
@@ -211,9 +220,7 @@ static int resolve_resources(struct site *site, struct err *err)
 		EACH (const char, feature, &features)
 			index_under(&site->features, feature, node);
 		strs_free(&features);
-		rc |= pools_build(node, err);
-		EACH (const struct pool, pool, &node->pools)
-			index_under(&site->gres_nodes, pool->gres.name, node);
+		rc |= site_index_gres(site, node, err);
 	}
 	return rc;
 }

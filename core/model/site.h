@@ -48,3 +48,5 @@ NONNULL char *site_fold(const struct site *site, const struct bitmap *nodes);
 /* Works out partitions' members and totals and the order by weight, after any
  * change to nodes or partitions. */
 int site_resolve(struct site *site, struct err *err);
+/* The part of that which is due when only one node's Gres has grown. */
+int site_index_gres(struct site *site, struct node *node, struct err *err);

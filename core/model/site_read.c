@@ -1,6 +1,8 @@
 /* Reading slurm.conf into a site. */
+#include "core/model/gres_conf.h"
 #include "core/model/license.h"
 #include "core/model/site.h"
+#include "core/model/topology.h"
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
@@ -296,7 +298,10 @@ struct site *site_read(const char *path, conf_read_fn *read, struct err *err)
 	node_free(r.node);
 	partition_free(r.partition);
 	if (rc == 0 && check_job_ids(&r.site->conf, path, err) == 0 &&
-	    licenses_build(r.site, err) == 0 && site_resolve(r.site, err) == 0)
+	    licenses_build(r.site, err) == 0 &&
+	    gres_conf_read(r.site, path, read, err) == 0 &&
+	    topology_read(r.site, path, read, err) == 0 &&
+	    site_resolve(r.site, err) == 0)
 		return r.site;
 	site_free(r.site);
 	return NULL;

@@ -44,10 +44,23 @@ static int read_line(const struct conf_line *line, void *arg, struct err *err)
 	return at->nodes ? site_select(site, at->nodes, &at->members, err) : 0;
 }
 
-int topology_read(struct site *site, const char *path, conf_read_fn *read,
+int topology_read(struct site *site, const char *slurm_conf, conf_read_fn *read,
 		  struct err *err)
 {
-	return conffile_read(path, read, read_line, site, err);
+	const char *plugin = site->conf.topology_plugin ?: "none";
+
+	if (strcasestr(plugin, "tree") &&
+	    conffile_read_beside(slurm_conf, "topology.conf", read, read_line,
+				 site, err) < 0)
+		return -1;
+	if (!site->switches.n && !strcasestr(plugin, "none") &&
+	    !strcasestr(plugin, "default") && !strcasestr(plugin, "flat"))
+		strs_give(
+			&site->warnings,
+			xasprintf(
+				"%s: TopologyPlugin=%s has no effect: only topology/tree does, with switches in topology.conf",
+				slurm_conf, plugin));
+	return 0;
 }
 
 /* A leaf may name nodes that have since been removed. */

@@ -20,7 +20,8 @@ struct net_switch {
 };
 DECLARE(net_switch)
 
-int topology_read(struct site *site, const char *path, conf_read_fn *read,
+/* Reads the one beside that slurm.conf, if TopologyPlugin asks for a tree. */
+int topology_read(struct site *site, const char *slurm_conf, conf_read_fn *read,
 		  struct err *err);
 /* Works out each switch's level and nodes, and each node's leaf. */
 int topology_resolve(struct site *site, struct err *err);

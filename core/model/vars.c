@@ -170,8 +170,6 @@ void node_vars(struct strs *vars, const struct launch *launch)
 	number(vars, "NODEID", launch->node);
 	number(vars, "CPUS_ON_NODE", bitmap_count(&share->cpus));
 	strs_give(vars, xasprintf("SLURMD_NODENAME=%s", share->name));
-	text(vars, "TOPOLOGY_ADDR", share->name);
-	text(vars, "TOPOLOGY_ADDR_PATTERN", "node");
 	number(vars, "PRIO_PROCESS", 0);
 	if (launch->run.step == STEP_BATCH) {
 		strs_add(vars, "ENVIRONMENT=BATCH");

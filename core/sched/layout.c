@@ -1,6 +1,7 @@
 #include "core/sched/layout.h"
 
 #include "core/model/distribution.h"
+#include "core/sched/step_gres.h"
 #include "core/text/hostlist.h"
 
 /* One of the job's nodes, as this step may use it. */
@@ -8,6 +9,9 @@ struct seat {
 	const struct share *held;
 	struct bitmap free_cpus;
 	uint64_t free_mem;
+	struct vec free_gres;
+	uint64_t gpus; /* its part of --gpus; until that is dealt out, the least
+			*/
 	bool required, excluded, chosen;
 	uint32_t capacity, ntasks;
 	struct share *share; /* the step's, once it is laid out */
@@ -18,6 +22,7 @@ struct layout {
 	const struct spec *spec;
 	const struct step_spec *how;
 	struct distribution spread;
+	struct step_gres gres;
 	struct vec listed; /* the seat of each rank, if that is arbitrary */
 	struct seat *seats;
 	uint32_t nseats, nodes, ntasks, cpus_per_task;
@@ -98,10 +103,18 @@ static int size_step(struct layout *l, struct err *err)
 			   ? MAX(MIN(spec->nodes.max, most), spec->nodes.min)
 		   : required ? (uint32_t)required
 			      : most;
+	if (l->gres.need.spread && !l->fixed_nodes)
+		l->nodes = MIN(l->nodes, l->gres.need.spread);
 	if (spec->ntasks && spec->ntasks_per_node && !l->fixed_nodes)
 		l->nodes = DIV_UP(spec->ntasks, spec->ntasks_per_node);
 	l->ntasks = spec->ntasks ?: l->nodes * MAX(spec->ntasks_per_node, 1);
 	l->nodes = MIN(l->nodes, l->ntasks);
+	if (l->gres.need.spread && l->gres.need.spread < l->nodes &&
+	    l->fixed_nodes)
+		return err_code(
+			err, E_INVALID_GRES,
+			"each node gives at least one GPU, so %u nodes need more than --gpus=%ju",
+			l->nodes, (uintmax_t)l->gres.need.spread);
 	if (!l->nodes || l->nodes > most)
 		return err_code(
 			err, E_INVALID_NODE_COUNT,
@@ -120,6 +133,8 @@ static void subtract_steps(struct layout *l)
 
 			if (seat && !share->done) {
 				bitmap_minus(&seat->free_cpus, &share->cpus);
+				amounts_subtract(&seat->free_gres,
+						 &share->gres);
 				seat->free_mem -=
 					MIN(seat->free_mem, share->mem);
 			}
@@ -127,12 +142,37 @@ static void subtract_steps(struct layout *l)
 	}
 }
 
+static bool take_gres(const struct layout *l, const struct seat *seat,
+		      uint32_t ntasks, struct vec *taken)
+{
+	return step_gres_take(&l->gres, &seat->held->gres, &seat->free_gres,
+			      (struct capacity){ ntasks, seat->gpus }, taken);
+}
+
+/* -1 if the seat lacks the generic resources for that many tasks. */
+static int64_t gpus_for(const struct layout *l, const struct seat *seat,
+			uint32_t ntasks)
+{
+	struct share trial = { 0 };
+	int64_t gpus = take_gres(l, seat, ntasks, &trial.gres)
+			       ? (int64_t)share_gres_count(&trial, "gpu")
+			       : -1;
+
+	wire_free_all(amount_schema, &trial.gres);
+	return gpus;
+}
+
 static uint32_t cpus_for(const struct layout *l, const struct seat *seat,
 			 uint32_t ntasks)
 {
 	uint32_t held = bitmap_count(&seat->held->cpus);
 
-	return l->exact ? MIN((uint64_t)ntasks * l->cpus_per_task, held) : held;
+	uint64_t cpus = (uint64_t)ntasks * l->cpus_per_task;
+
+	if (l->spec->cpus_per_gpu)
+		cpus = MAX((int64_t)cpus,
+			   gpus_for(l, seat, ntasks) * l->spec->cpus_per_gpu);
+	return l->exact ? MIN(cpus, held) : held;
 }
 
 static uint64_t mem_for(const struct layout *l, const struct seat *seat,
@@ -141,6 +181,10 @@ static uint64_t mem_for(const struct layout *l, const struct seat *seat,
 	const struct spec *spec = l->spec;
 	uint64_t per_cpu = spec->mem_per_node ? 0 : spec->mem_per_cpu ?: l->job->spec->mem_per_cpu;
 
+	if (spec->mem_per_gpu & ~MEM_ALL && !spec->mem_per_node &&
+	    !spec->mem_per_cpu && gpus_for(l, seat, ntasks) > 0)
+		return MIN(spec->mem_per_gpu * gpus_for(l, seat, ntasks),
+			   seat->held->mem);
 	if (per_cpu & ~MEM_ALL)
 		return MIN(per_cpu * cpus_for(l, seat, ntasks),
 			   spec->mem_per_cpu ? UINT64_MAX : seat->held->mem);
@@ -158,7 +202,8 @@ static uint32_t capacity(const struct layout *l, const struct seat *seat)
 			? 0
 			: MIN(tasks, l->spec->ntasks_per_node ?: l->ntasks);
 	while (tasks &&
-	       (cpus_for(l, seat, tasks) > free_cpus ||
+	       (gpus_for(l, seat, tasks) < 0 ||
+		cpus_for(l, seat, tasks) > free_cpus ||
 		(seat->held->mem && mem_for(l, seat, tasks) > seat->free_mem)))
 		tasks--;
 	return tasks;
@@ -172,6 +217,10 @@ static uint32_t choose(struct layout *l)
 	uint32_t chosen = 0;
 
 	for (uint32_t i = 0; i < l->nseats; i++) {
+		l->seats[i].gpus =
+			l->gres.need.spread
+				? MAX(l->gres.need.spread / l->nodes, 1)
+				: 0;
 		l->seats[i].capacity = capacity(l, &l->seats[i]);
 		l->seats[i].chosen = false;
 		l->seats[i].ntasks = 0;
@@ -230,6 +279,27 @@ static bool deal(struct layout *l)
 	return !left;
 }
 
+/* Deals what is left of --gpus to the seats that have tasks, one at a time. */
+static bool deal_gpus(struct layout *l)
+{
+	uint64_t left = l->gres.need.spread;
+
+	for (struct seat *seat = l->seats; seat < l->seats + l->nseats; seat++)
+		left -= seat->ntasks ? MIN(seat->gpus, left) : 0;
+	for (uint64_t before = 0; left && left != before;) {
+		before = left;
+		for (struct seat *seat = l->seats;
+		     left && seat < l->seats + l->nseats; seat++) {
+			seat->gpus++;
+			if (seat->ntasks && capacity(l, seat) >= seat->ntasks)
+				left--;
+			else
+				seat->gpus--;
+		}
+	}
+	return !left;
+}
+
 static void number_ranks(const struct layout *l, const struct vec *shares)
 {
 	uint32_t turn = l->spread.nodes == SPREAD_CYCLIC ? 1 : l->spread.plane ?: l->ntasks;
@@ -255,6 +325,7 @@ static struct share *share_of(const struct layout *l, const struct seat *seat)
 		.ntasks = seat->ntasks,
 		.mem = mem_for(l, seat, seat->ntasks),
 	};
+	take_gres(l, seat, seat->ntasks, &share->gres);
 	for (int cpu = -1; cpus--;) {
 		cpu = bit_next(&seat->free_cpus, cpu + 1);
 		bit_set(&share->cpus, cpu);
@@ -278,18 +349,20 @@ static bool deal_or_widen(struct layout *l)
 static int lay_out(struct layout *l, struct vec *shares, struct err *err)
 {
 	if (distribution_parse(l->spec->distribution, &l->spread, err) < 0 ||
+	    step_gres_init(&l->gres, l->job->spec, l->spec, err) < 0 ||
 	    size_step(l, err) < 0)
 		return -1;
-	if (!deal_or_widen(l))
+	if (!deal_or_widen(l) || !deal_gpus(l))
 		return err_code(
 			err, E_TOO_MANY_REQUESTED_CPUS,
-			"the step's %u tasks need more CPUs or memory than its job holds on %u nodes",
+			"the step's %u tasks need more CPUs, memory or generic resources than its job holds on %u nodes",
 			l->ntasks, l->nodes);
 	if (!l->how->overlap)
 		subtract_steps(l);
-	if (!deal(l))
-		return err_code(err, E_NODES_BUSY,
-				"other steps hold the job's CPUs or memory");
+	if (!deal(l) || !deal_gpus(l))
+		return err_code(
+			err, E_NODES_BUSY,
+			"other steps hold the job's CPUs, memory or generic resources");
 	for (struct seat *seat = l->seats; seat < l->seats + l->nseats; seat++)
 		if (seat->ntasks)
 			vec_add(shares, seat->share = share_of(l, seat));
@@ -309,7 +382,8 @@ int step_layout(const struct job *j, const struct spec *spec,
 		.nseats = j->shares.n,
 		.cpus_per_task = spec->cpus_per_task ?: 1,
 		.exact = !how->whole &&
-			 (how->exact || spec->exclusive || spec->cpus_per_task),
+			 (how->exact || spec->exclusive ||
+			  spec->cpus_per_task || spec->cpus_per_gpu),
 	};
 	int rc;
 
@@ -317,11 +391,15 @@ int step_layout(const struct job *j, const struct spec *spec,
 		l.seats[i].held = j->shares.v[i];
 		l.seats[i].free_mem = l.seats[i].held->mem;
 		bitmap_assign(&l.seats[i].free_cpus, &l.seats[i].held->cpus);
+		amounts_copy(&l.seats[i].free_gres, &l.seats[i].held->gres);
 	}
 	rc = lay_out(&l, shares, err);
 	vec_free(&l.listed);
-	for (uint32_t i = 0; i < l.nseats; i++)
+	step_gres_free(&l.gres);
+	for (uint32_t i = 0; i < l.nseats; i++) {
 		bitmap_free(&l.seats[i].free_cpus);
+		wire_free_all(amount_schema, &l.seats[i].free_gres);
+	}
 	free(l.seats);
 	return rc;
 }

@@ -48,8 +48,7 @@ static int typed_first(const void *a, const void *b, void *arg UNUSED)
 		   !((const struct gres_need *)b)->type);
 }
 
-static int read_gres(struct need *need, const struct spec *spec,
-		     struct err *err)
+int need_read_gres(struct need *need, const struct spec *spec, struct err *err)
 {
 	const char *texts[] = { [FOR_JOB] = spec->tres_per_job,
 				[FOR_NODE] = spec->tres_per_node,
@@ -216,7 +215,7 @@ int need_init(struct need *need, const struct spec *spec,
 		    0 ||
 	    constraint_parse(&need->prefer, site, spec->prefer, err) < 0 ||
 	    licenses_parse(site, spec->licenses, &need->licenses, err) < 0 ||
-	    read_gres(need, spec, err) < 0 ||
+	    need_read_gres(need, spec, err) < 0 ||
 	    find_eligible(need, site, err) < 0)
 		return -1;
 	/* A longer list than --nodes is one to choose from. */

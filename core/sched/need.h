@@ -46,6 +46,8 @@ int need_init(struct need *need, const struct spec *spec,
 	      const struct site *site, struct err *err);
 int need_of_job(struct need *need, const struct job *j, const struct site *site,
 		struct err *err);
+/* Reads only the generic resources, into a need that is otherwise zero. */
+int need_read_gres(struct need *need, const struct spec *spec, struct err *err);
 void need_free(struct need *need);
 /* Appends bytes that are equal for jobs whose needs are. */
 void need_key(struct buf *key, const struct job *j);

@@ -8,10 +8,8 @@ struct reservation *reservation_named(const struct sched *s, const char *name)
 	return NULL;
 }
 
-void reservations_resolve(struct sched *s)
+void reservations_changed(struct sched *s)
 {
-	EACH (struct reservation, r, &s->reservations)
-		reservation_resolve(r, s->site);
 	s->stale = true;
 }
 

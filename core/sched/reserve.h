@@ -3,12 +3,16 @@
  */
 #pragma once
 
-#include "core/model/reservation.h"
+#include "core/model/reservation_edit.h"
 #include "core/sched/sched.h"
 
 struct reservation *reservation_named(const struct sched *s, const char *name);
-/* Call after a change to the site's nodes or partitions. */
-void reservations_resolve(struct sched *s);
+/* Call when one has been changed, or has begun or ended. */
+void reservations_changed(struct sched *s);
+/* Gives the draft its nodes, and refuses it if they or its licences are taken.
+ */
+int reservation_set_aside(const struct sched *s, struct reservation_edit *e,
+			  int64_t now, struct err *err);
 /* The first start or end of one after that time; zero if there is none. */
 int64_t reservations_next_change(const struct sched *s, int64_t after);
 

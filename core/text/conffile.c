@@ -1,5 +1,7 @@
 #include "core/text/conffile.h"
 
+#include <errno.h>
+
 #define BLANKS " \t\r\v\f"
 
 struct reader {
@@ -151,4 +153,21 @@ int conffile_read(const char *path, conf_read_fn *read, conf_line_fn *each,
 	return read_file(
 		&(struct reader){ .read = read, .each = each, .arg = arg },
 		path, err);
+}
+
+int conffile_read_beside(const char *path, const char *name, conf_read_fn *read,
+			 conf_line_fn *each, void *arg, struct err *err)
+{
+	const char *slash = strrchr(path, '/');
+	char *beside = xasprintf("%.*s%s", slash ? (int)(slash + 1 - path) : 0,
+				 path, name);
+	struct buf text = { 0 };
+	int rc = 0;
+
+	errno = ENOENT;
+	if (read(beside, &text, CONF_MAX_BYTES, err) == 0 || errno != ENOENT)
+		rc = conffile_read(beside, read, each, arg, err);
+	buf_free(&text);
+	free(beside);
+	return rc;
 }

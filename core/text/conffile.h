@@ -26,5 +26,9 @@ typedef int conf_line_fn(const struct conf_line *line, void *arg,
  * any error. */
 int conffile_read(const char *path, conf_read_fn *read, conf_line_fn *each,
 		  void *arg, struct err *err);
+/* The same for the file of that name in the folder of `path`, if there is one.
+ */
+int conffile_read_beside(const char *path, const char *name, conf_read_fn *read,
+			 conf_line_fn *each, void *arg, struct err *err);
 /* Splits one line's text into keys and values. */
 int conffile_split(const char *text, struct conf_line *line, struct err *err);

@@ -9,6 +9,7 @@
 #include "core/os/log.h"
 #include "core/os/process.h"
 #include "exec/agent/daemon.h"
+#include "exec/agent/gpus.h"
 #include "exec/agent/hardware.h"
 #include "exec/applets.h"
 #include "exec/command.h"
@@ -53,7 +54,10 @@ static int describe_self(struct registration *self, struct err *err)
 	self->agent_start = clock_now();
 	self->boot_time = self->agent_start - system.uptime;
 	self->root = geteuid() == 0;
-	return hardware_detect(&self->hw, err);
+	if (hardware_detect(&self->hw, err) < 0)
+		return -1;
+	gpus_detect(&self->gpus);
+	return 0;
 }
 
 /* SIGUSR1 says that the controller is back, so there is no need to wait. */

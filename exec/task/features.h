@@ -33,6 +33,7 @@ struct feature {
 
 #define FEATURES(F) \
 	F(inherit) \
+	F(gpus) \
 	F(usage) \
 	F(task_hooks)
 

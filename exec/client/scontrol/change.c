@@ -14,6 +14,8 @@ static const struct entity {
 } entities[] = {
 	{ "JobId", { update_job } },
 	{ "StepId", { update_step } },
+	{ "ReservationName",
+	  { update_reservation, create_reservation, delete_reservation } },
 	{ "NodeName", { update_nodes } },
 	{ "PartitionName",
 	  { update_partition, create_partition, delete_partition } },

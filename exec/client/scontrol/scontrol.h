@@ -64,3 +64,9 @@ subcommand_fn scontrol_reboot, scontrol_cancel_reboot;
 
 /* top.c */
 subcommand_fn scontrol_top;
+
+/* reservations.c */
+change_fn update_reservation, create_reservation, delete_reservation;
+
+/* resources.c */
+subcommand_fn show_reservations, show_licenses, show_topology;

@@ -65,6 +65,10 @@ static const struct subcommand entities[] = {
 	{ "hostnames", show_hostnames },
 	{ "hostlist", show_hostlist },
 	{ "hostlistsorted", show_sorted_hostlist },
+	{ "reservations", show_reservations },
+	{ "reservationname", show_reservations },
+	{ "licenses", show_licenses },
+	{ "topology", show_topology },
 	{ "config", scontrol_show_config },
 	{ 0 },
 };
