@@ -153,10 +153,11 @@ static struct batch *read_books(void)
 
 static char *pool_conf;
 
-static int read_pool_conf(const char *path UNUSED, struct buf *out,
-			  size_t max UNUSED, struct err *err UNUSED)
+static int read_pool_conf(const char *path, struct buf *out, size_t max UNUSED,
+			  struct err *err UNUSED)
 {
-	buf_adds(out, pool_conf);
+	if (str_eq(path, "pool"))
+		buf_adds(out, pool_conf);
 	return 0;
 }
 

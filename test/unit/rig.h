@@ -31,10 +31,18 @@ struct rig {
 
 static const char *rig_conf_text;
 
-static inline int rig_read(const char *path UNUSED, struct buf *out,
-			   size_t max UNUSED, struct err *err UNUSED)
+/* The one file beside slurm.conf that is not empty. */
+static struct rig_file {
+	const char *name, *text;
+} rig_beside;
+
+static inline int rig_read(const char *path, struct buf *out, size_t max UNUSED,
+			   struct err *err UNUSED)
 {
-	buf_adds(out, rig_conf_text);
+	if (str_eq(path, "slurm.conf"))
+		buf_adds(out, rig_conf_text);
+	else if (str_eq(path, rig_beside.name))
+		buf_adds(out, rig_beside.text);
 	return 0;
 }
 
