@@ -172,7 +172,11 @@ static enum reason hold_after_failure(const struct cluster *c,
 
 	if (j->restarts >= conf->hooks.max_requeues)
 		return R_HELD_LAUNCH;
-	return j->hook == HOOK_PROLOG ? R_HELD_LAUNCH : R_NONE;
+	return j->hook == HOOK_PROLOG &&
+			       !list_has(conf->scheduling.options.text,
+					 "nohold_on_prolog_fail")
+		       ? R_HELD_LAUNCH
+		       : R_NONE;
 }
 
 static void fail_start(struct cluster *c, struct job *j)

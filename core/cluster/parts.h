@@ -284,6 +284,12 @@ void hooks_ask_again(struct cluster *c, const struct job *j,
 void health_arm(struct cluster *c);
 void health_check(struct cluster *c, const struct node *node);
 
+/* shrink.c */
+/* Finds the nodes that a running job would keep: the list, or else so many. */
+int shrink_plan(const struct cluster *c, const struct job *j, uint32_t count,
+		const char *list, struct bitmap *kept, struct err *err);
+void shrink_to(struct cluster *c, struct job *j, const struct bitmap *kept);
+
 /* interrupt.c */
 /* Has a batch job that has started, or has ended, run again. It waits for
  * `scontrol release` unless `held` is R_NONE. */

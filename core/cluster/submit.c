@@ -10,6 +10,10 @@ static int check_access(const struct partition *p, const struct call *call,
 	if (p->state == PARTITION_DRAIN || p->state == PARTITION_INACTIVE)
 		return err_code(err, E_PARTITION_NOT_AVAIL,
 				"partition %s takes no new jobs", p->name);
+	if (p->disable_root_jobs && call->who->uid == 0)
+		return err_code(err, E_USER_ID_MISSING,
+				"root may not run jobs in partition %s",
+				p->name);
 	if (p->root_only && !(call->rights & ADMIN))
 		return err_code(err, E_ACCESS_DENIED,
 				"partition %s is for root only", p->name);
@@ -84,8 +88,22 @@ static int check_fit(struct cluster *c, const struct partition *p,
 	return rc;
 }
 
+/* The first along its chain of Alternate that takes jobs, or else itself. */
+static struct partition *stand_in(const struct site *site, struct partition *p)
+{
+	struct partition *next = p;
+
+	for (uint32_t i = 0; next && i < site->partitions.n; i++) {
+		if (next->state == PARTITION_UP ||
+		    next->state == PARTITION_DOWN)
+			return next;
+		next = site_partition(site, next->alternate);
+	}
+	return p;
+}
+
 static int find_partitions(const struct site *site, struct spec *spec,
-			   struct vec *found, struct err *err)
+			   bool submitting, struct vec *found, struct err *err)
 {
 	const struct partition *fallback = site_default_partition(site);
 	struct strs names = { 0 };
@@ -102,7 +120,7 @@ static int find_partitions(const struct site *site, struct spec *spec,
 		struct partition *p = site_partition(site, name);
 
 		if (p)
-			vec_add(found, p);
+			vec_add(found, submitting ? stand_in(site, p) : p);
 		else
 			rc = err_code(err, E_INVALID_PARTITION_NAME,
 				      "invalid partition specified: %s", name);
@@ -119,7 +137,8 @@ int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	struct strs usable = { 0 };
 
 	if (spec_check(spec, err) == 0 && spec_complete_gres(spec, err) == 0 &&
-	    find_partitions(c->site, spec, &partitions, err) == 0 &&
+	    find_partitions(c->site, spec, call != NULL, &partitions, err) ==
+		    0 &&
 	    partitions.n) {
 		fill_defaults(conf, partitions.v[0], spec);
 		EACH (const struct partition, p, &partitions)

@@ -10,6 +10,7 @@ struct draft {
 	struct tres tres;
 	struct vec deps;
 	uint32_t assoc_id;
+	struct bitmap kept; /* the nodes of a job that shrinks */
 	bool new_request, new_deps;
 };
 
@@ -59,6 +60,8 @@ static int check_rights(struct cluster *c, const struct job *j,
 		  "change this job's priority" },
 		{ !str_eq(after->admin_comment, before->admin_comment),
 		  "change AdminComment" },
+		{ after->site_factor != before->site_factor,
+		  "change SiteFactor" },
 		{ after->deadline != before->deadline, "change a deadline" },
 	};
 
@@ -110,6 +113,17 @@ static int draft_charge(struct cluster *c, const struct job *j, struct draft *d,
 	return 0;
 }
 
+/* Its request stays as it was, for the case that it is requeued. */
+static int draft_shrink(const struct cluster *c, const struct job *j,
+			const struct job_update *u, struct draft *d,
+			struct err *err)
+{
+	wire_clear(node_count_schema, &d->spec->nodes);
+	wire_merge(node_count_schema, &d->spec->nodes, &j->spec->nodes);
+	return shrink_plan(c, j, u->spec->nodes.min, u->kept_nodes, &d->kept,
+			   err);
+}
+
 static int draft_check(struct cluster *c, const struct job *j,
 		       const struct order *o, struct draft *d, struct err *err)
 {
@@ -131,16 +145,18 @@ static int draft_check(struct cluster *c, const struct job *j,
 		return -1;
 	if (!exempt && check_rights(c, j, spec, u, err) < 0)
 		return -1;
+	if (j->state != PENDING && (u->kept_nodes || u->spec->nodes.min) &&
+	    draft_shrink(c, j, u, d, err) < 0)
+		return -1;
 	d->new_request = request_differs(spec, j->spec);
 	d->new_deps = u->spec->dependency ||
 		      !str_eq(spec->dependency, j->spec->dependency);
-	if (j->state != PENDING &&
-	    (d->new_request || d->new_deps || u->kept_nodes))
+	if (j->state != PENDING && (d->new_request || d->new_deps))
 		return err_code(
 			err, E_JOB_NOT_PENDING,
 			"job %u is %s, so only its name, comments, mail, time limit and priority can change",
 			j->id, state_name(j->state));
-	if (u->kept_nodes)
+	if (j->state == PENDING && u->kept_nodes)
 		return err_code(
 			err, E_JOB_PENDING,
 			"a job that waits has ReqNodeList, not NodeList");
@@ -182,6 +198,8 @@ static void draft_adopt(struct cluster *c, struct job *j, struct draft *d)
 	}
 	if (d->new_deps)
 		SWAP(j->deps, d->deps);
+	if (d->kept.n)
+		shrink_to(c, j, &d->kept);
 	if (j->spec->time_limit != d->spec->time_limit)
 		job_tell_steps(c, j);
 }
@@ -244,6 +262,7 @@ static int update_job(struct cluster *c, struct job *j, const struct order *o,
 	wire_free(spec_schema, d.spec);
 	wire_clear(tres_schema, &d.tres);
 	wire_free_all(dep_schema, &d.deps);
+	bitmap_free(&d.kept);
 	return rc;
 }
 

@@ -46,6 +46,20 @@ static void sharing_print(const struct type *type, const void *member,
 const struct type type_sharing = { sharing_parse, sharing_print,
 				   .names = sharing_names };
 
+/* The old key that sets both PriorityTier and PriorityJobFactor. */
+static int priority_parse(const struct type *type UNUSED, void *member,
+			  const char *text, struct err *err)
+{
+	struct partition *p = OWNER(member, struct partition, tier);
+
+	if (type_number.parse(&type_number, &p->tier, text, err) < 0)
+		return -1;
+	p->job_factor = p->tier;
+	return 0;
+}
+
+static const struct type type_priority = { priority_parse };
+
 #define AT(member) offsetof(struct partition, member)
 
 const struct setting partition_settings[] = {
@@ -62,6 +76,9 @@ const struct setting partition_settings[] = {
 	{ "PriorityJobFactor", &type_number, AT(job_factor), "1" },
 	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
 	{ "DefMemPerNode", &type_megabytes, AT(mem.def_per_node) },
+	{ "Alternate", &type_text, AT(alternate) },
+	{ "DisableRootJobs", &type_bool, AT(disable_root_jobs) },
+	{ "Priority", &type_priority, AT(tier) },
 	{ "AllowGroups", &type_text, AT(allow_groups) },
 	{ "AllowAccounts", &type_text, AT(allow_accounts) },
 	{ "DenyAccounts", &type_text, AT(deny_accounts) },
@@ -70,11 +87,9 @@ const struct setting partition_settings[] = {
 	{ "QOS", &type_qos_name, AT(qos) },
 	{ "TRESBillingWeights", &type_billing_weights, AT(billing_weights) },
 	{ "AllocNodes" },
-	{ "Alternate" },
 	{ "CpuBind" },
 	{ "DefCpuPerGPU", &type_number, AT(def_cpus_per_gpu) },
 	{ "DefMemPerGPU", &type_megabytes, AT(def_mem_per_gpu) },
-	{ "DisableRootJobs" },
 	{ "ExclusiveTopo" },
 	{ "ExclusiveUser", &type_bool, AT(exclusive_user) },
 	{ "GraceTime", &type_number, AT(grace_time) },
@@ -87,7 +102,6 @@ const struct setting partition_settings[] = {
 	{ "OverTimeLimit", &type_limit, AT(over_time_limit) },
 	{ "PowerDownOnIdle" },
 	{ "PreemptMode", &type_preempt_mode, AT(preempt_mode) },
-	{ "Priority" },
 	{ "ReqResv", &type_bool, AT(needs_reservation) },
 	{ "ResumeTimeout" },
 	{ "SelectTypeParameters" },

@@ -61,7 +61,9 @@ RECORD(sharing, SHARING)
 	F(106, U64, def_mem_per_gpu) \
 	F(16, U32, total_nodes) \
 	F(17, U32, total_cpus) \
-	F(18, U64, total_mem)
+	F(18, U64, total_mem) \
+	F(107, STR, alternate) /* takes the jobs that it is closed to */ \
+	F(108, BOOL, disable_root_jobs)
 
 struct partition {
 	MEMBERS(PARTITION)

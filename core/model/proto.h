@@ -73,6 +73,7 @@ enum right {
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
 	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \
 	F(RECONFIGURE, 43, empty, new_site, ADMIN) \
+	F(SET_LOG_LEVEL, 45, name_list, empty, ADMIN) \
 	F(READ_SCRIPT, 44, job_wait, submission, JOB_OWNER | OPERATOR) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \

@@ -95,6 +95,19 @@ static int set_admin_comment(struct job_update *u, const struct given *g,
 			       err);
 }
 
+static int set_site_factor(struct job_update *u, const struct given *g,
+			   struct err *err)
+{
+	bool negative = *g->text == '-';
+	uint64_t size;
+
+	if (parse_number(g->text + negative, INT32_MAX, &size, err) < 0)
+		return -1;
+	strs_add(&u->replaced, "site_factor");
+	u->spec->site_factor = negative ? -(int32_t)size : (int32_t)size;
+	return 0;
+}
+
 static int set_requeue(struct job_update *u, const struct given *g,
 		       struct err *err)
 {
@@ -136,7 +149,6 @@ static const struct job_key {
 	{ "ArrayTaskThrottle", .set = set_throttle },
 	{ "Comment", "comment" },
 	{ "Contiguous", "contiguous" },
-	{ "CoreSpec", "core-spec" },
 	{ "CPUsPerTask", "cpus-per-task" },
 	{ "Deadline", .set = set_deadline },
 	{ "Dependency", "dependency" },
@@ -175,13 +187,13 @@ static const struct job_key {
 	{ "ReservationName", "reservation" },
 	{ "ResetAccrueTime", .set = reset_age },
 	{ "Shared", "oversubscribe" },
+	{ "SiteFactor", .set = set_site_factor },
 	{ "StartTime", .set = set_start },
 	{ "StdErr", "error" },
 	{ "StdIn", "input" },
 	{ "StdOut", "output" },
 	{ "Switches", "switches" },
 	{ "TasksPerNode", "ntasks-per-node" },
-	{ "ThreadSpec", "thread-spec" },
 	{ "TimeLimit", .set = set_time_limit, .relative = true },
 	{ "TimeMin", "time-min" },
 	{ "TresPerNode", "gres" },

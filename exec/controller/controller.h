@@ -100,6 +100,8 @@ void request_handle(struct peer *peer, const struct frame *f);
 
 /* reconfigure.c */
 int on_reconfigure(struct controller *ctl, struct call *call, struct err *err);
+int on_set_log_level(struct controller *ctl, struct call *call,
+		     struct err *err);
 void on_hangup(int signal, short what, void *ctl);
 
 /* commit.c */

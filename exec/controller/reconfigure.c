@@ -53,3 +53,15 @@ void on_hangup(int signal UNUSED, short what UNUSED, void *ctl)
 
 	prepare(ctl, &err);
 }
+
+int on_set_log_level(struct controller *ctl, struct call *call, struct err *err)
+{
+	const struct strs *names =
+		&((const struct name_list *)call->body)->names;
+
+	if (!names->n)
+		return err_set(err, "no level was given");
+	log_set_level(log_level_named(names->v[0]));
+	cluster_reply(ctl->cluster, call->who->peer, call->type, NULL);
+	return 0;
+}

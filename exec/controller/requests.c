@@ -81,6 +81,7 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_HISTORY, on_history },
 		{ MSG_ENROL, on_enrol },
 		{ MSG_RECONFIGURE, on_reconfigure },
+		{ MSG_SET_LOG_LEVEL, on_set_log_level },
 		{ MSG_REMOVE_MEMBERS, on_remove_members },
 		{ MSG_PROBE, on_probe },
 		{ MSG_PROBED, on_probed },

@@ -6,6 +6,8 @@
 
 #include "core/model/update.h"
 #include "core/os/file.h"
+#include "core/text/date.h"
+#include "core/text/quantity.h"
 #include "core/text/words.h"
 #include "exec/client/scontrol/scontrol.h"
 #include "exec/command.h"
@@ -239,4 +241,37 @@ int scontrol_write(struct scontrol *s, char **words)
 	};
 
 	return subcommand_run(things, s, words, "thing to write");
+}
+
+int scontrol_wait_job(struct scontrol *s, char **words)
+{
+	struct job_wait wait = { record_of(s, words[0]) };
+	const struct job_news *news;
+
+	s->rpc.patient = true;
+	news = scontrol_call(s, MSG_AWAIT_JOB, &wait);
+	if (news->state > SUSPENDED)
+		fatal("Job %s no longer running", words[0]);
+	return 0;
+}
+
+int scontrol_completing(struct scontrol *s, char **words UNUSED)
+{
+	struct job_query query = { .filter.states = STATE_BIT(COMPLETING) };
+	struct vec views = { 0 };
+	struct buf text = { 0 };
+	int64_t now = clock_now();
+
+	query_queue(&s->rpc, &query, &views);
+	EACH (const struct job_view, view, &views) {
+		buf_printf(&text, "JobId=%u EndTime=", view->job->id);
+		print_date(&text, view->job->end, getenv("SLURM_TIME_FORMAT"),
+			   now);
+		buf_adds(&text, " CompletingTime=");
+		print_seconds(&text, MAX(now - view->job->end, 0), true);
+		buf_printf(&text, " Nodes(COMPLETING)=%s\n",
+			   view->job->node_list ?: "");
+	}
+	output(&text);
+	return 0;
 }

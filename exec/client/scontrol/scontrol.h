@@ -53,7 +53,11 @@ subcommand_fn scontrol_hold, scontrol_user_hold, scontrol_release,
 	scontrol_requeue, scontrol_requeue_hold, scontrol_suspend,
 	scontrol_resume;
 change_fn update_job, update_named_jobs, update_step;
-subcommand_fn scontrol_notify, scontrol_write;
+subcommand_fn scontrol_notify, scontrol_write, scontrol_wait_job,
+	scontrol_completing;
+
+/* daemons.c */
+subcommand_fn scontrol_set_debug, scontrol_shutdown;
 
 /* site.c */
 subcommand_fn scontrol_reconfigure, scontrol_show_config;
