@@ -266,6 +266,19 @@ int tcp_dial(const char *address, uint32_t attempt, struct err *err)
 	return fd;
 }
 
+char *tcp_own_address(int fd)
+{
+	struct sockaddr_storage own;
+	socklen_t size = sizeof own;
+	char host[NI_MAXHOST];
+
+	if (getsockname(fd, (struct sockaddr *)&own, &size) < 0 ||
+	    getnameinfo((struct sockaddr *)&own, size, host, sizeof host, NULL,
+			0, NI_NUMERICHOST) != 0)
+		return NULL;
+	return xstrdup(host);
+}
+
 bool host_is_local(const char *host)
 {
 	char own[256] = "";

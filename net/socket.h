@@ -33,6 +33,8 @@ NONNULL char *address_join(const char *host, uint32_t port);
 /* Starts to connect, and does not wait. Of a name's addresses, each attempt
  * takes the next. */
 int tcp_dial(const char *address, uint32_t attempt, struct err *err);
+/* The numeric address of our end; NULL if it has none. */
+char *tcp_own_address(int fd);
 /* Whether the name or address is this machine's. May block on a look-up. */
 bool host_is_local(const char *host);
 

@@ -25,6 +25,7 @@ SCHEMA(step_view, STEP_VIEW)
 SCHEMA(run_id, RUN_ID)
 SCHEMA(segment, SEGMENT)
 SCHEMA(task_data, TASK_DATA)
+SCHEMA(invitation, INVITATION)
 SCHEMA(task_exit, TASK_EXIT)
 SCHEMA(mail, MAIL)
 

@@ -99,6 +99,7 @@ enum right {
 	F(TASK_EXIT, 403, task_exit, none, NOBODY) \
 	F(TASK_RESIZE, 410, terminal, none, NOBODY) \
 	F(TASK_NOTICE, 411, task_data, none, NOBODY) \
+	F(TASK_INVITATION, 412, invitation, none, NOBODY) \
 	F(TASK_SIGNAL, 404, run_control, none, NOBODY) \
 	/* The controller's core, to its host */ \
 	F(MAIL, 470, mail, none, NOBODY) \
@@ -321,7 +322,7 @@ RECORD(run_id, RUN_ID)
 	F(6, U32, type) /* of the message in data; zero for none */ \
 	F(7, BYTES, data) \
 	F(MUST | 8, U64, viewer) /* whose stream it is, if not srun's */ \
-	F(9, BOOL, closed) /* that viewer has gone, or has been dropped */
+	F(9, BOOL, closed) /* that viewer is no more; else, the shortcut */
 RECORD(segment, SEGMENT)
 
 #define TASK_DATA(F) \
@@ -330,6 +331,13 @@ RECORD(segment, SEGMENT)
 	F(3, BYTES, data) /* empty at the end */ \
 	F(4, BOOL, for_one) /* input for that rank alone */
 RECORD(task_data, TASK_DATA)
+
+/* To a shortcut: see net/shortcut.h. */
+#define INVITATION(F) \
+	F(1, STR, address) \
+	F(2, BYTES, secret) \
+	F(3, STR, host) /* if the address is of use only there */
+RECORD(invitation, INVITATION)
 
 #define TASK_EXIT(F) \
 	F(1, U32, rank) \
@@ -375,7 +383,8 @@ RECORD(registration, REGISTRATION)
 	F(44, STRS, denied_devices) /* files that it may not open */ \
 	F(12, U32, node) /* its index in the step */ \
 	F(13, U32, ntasks) /* on all nodes */ \
-	F(14, U32, seconds_left) /* zero for no limit */
+	F(14, U32, seconds_left) /* zero for no limit */ \
+	F(70, STR, address) /* the node's, added by its agent */
 RECORD(launch, LAUNCH)
 
 enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };

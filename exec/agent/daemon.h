@@ -9,6 +9,7 @@
 
 struct daemon {
 	struct node_context node;
+	char *address; /* from which it reaches the controller */
 	char *folder; /* this node's, within the home */
 	struct event_base *base;
 	struct agent agent;

@@ -122,6 +122,7 @@ int runs_start(void *arg, const struct launch *launch, struct err *err)
 	struct daemon *d = arg;
 	int claim = claim_create(d->node.spool, &launch->run, err);
 	int fd = claim < 0 ? -1 : spawner_spawn(d->spawner, claim, err);
+	struct launch here = *launch;
 	struct ward *ward;
 
 	if (claim >= 0)
@@ -130,7 +131,8 @@ int runs_start(void *arg, const struct launch *launch, struct err *err)
 		return -1;
 	ward = ward_new(d, &launch->run);
 	ward->conn = conn_new(d->base, fd, &handlers, ward);
-	conn_send(ward->conn, MSG_LAUNCH, 0, launch);
+	here.address = d->address;
+	conn_send(ward->conn, MSG_LAUNCH, 0, &here);
 	conn_flush(ward->conn);
 	return 0;
 }

@@ -140,6 +140,8 @@ void uplink_dial(struct daemon *d)
 		on_closed(d, err.msg);
 		return;
 	}
+	free(d->address);
+	d->address = tcp_own_address(fd);
 	d->uplink = conn_new(d->base, fd, &handlers, d);
 	conn_secure(d->uplink, &d->keys, true);
 }
@@ -177,6 +179,7 @@ void uplink_free(struct daemon *d)
 	hang_up(d);
 	worker_free(d->prober);
 	hooks_free(&d->hooks);
+	free(d->address);
 	event_free(d->redial);
 	event_free(d->heartbeat);
 }

@@ -136,10 +136,20 @@ static void deliver(void *arg, enum msg_type type, void *body)
 
 static void transmit(void *arg, const struct segment *segment)
 {
-	const struct shepherd *s = arg;
+	struct shepherd *s = arg;
 
-	if (s->agent)
+	if (!shortcut_transmit(&s->shortcut, segment) && s->agent)
 		conn_send(s->agent, MSG_STREAM, 0, segment);
+}
+
+static void receive(void *arg, const struct segment *segment)
+{
+	struct shepherd *s = arg;
+
+	stream_receive(&s->stream, segment);
+	invite_if_busy(s);
+	pace_output(s);
+	shepherd_check_done(s);
 }
 
 void io_init(struct shepherd *s)
@@ -147,6 +157,7 @@ void io_init(struct shepherd *s)
 	const struct launch *l = s->launch;
 
 	s->stream = (struct stream){ l->run, l->node, s, transmit, deliver };
+	s->shortcut = (struct shortcut){ &s->stream, s, receive };
 	for (int fd = 0; l->how && fd < 3; fd++)
 		s->routes[fd] = route_of(l->spec, l->how, fd, l->ntasks);
 }
@@ -231,9 +242,8 @@ void io_receive(struct shepherd *s, const struct segment *segment)
 		viewers_receive(s, segment);
 		return;
 	}
-	stream_receive(&s->stream, segment);
-	pace_output(s);
-	shepherd_check_done(s);
+	shortcut_notice(&s->shortcut, segment);
+	receive(s, segment);
 }
 
 void io_task_ended(struct task *task, uint32_t status)

@@ -18,6 +18,9 @@ int file_open(struct task *task, int fd, struct err *err);
 int pty_open(const struct shepherd *s, int *theirs, struct err *err);
 void pty_resize(int ours, const struct terminal *size);
 
+/* invite.c */
+void invite_if_busy(struct shepherd *s);
+
 /* viewers.c: sattach */
 void viewers_receive(struct shepherd *s, const struct segment *segment);
 void viewers_show(struct task *task, const struct task_data *output);

@@ -13,7 +13,7 @@
 #include "core/os/user.h"
 #include "core/text/lines.h"
 #include "exec/task/spawner.h"
-#include "net/conn.h"
+#include "net/shortcut.h"
 
 struct task_output {
 	int file; /* if it is labelled on its way to a file here; else zero */
@@ -59,6 +59,7 @@ struct shepherd {
 	int script_errors;
 
 	struct stream stream; /* to srun */
+	struct shortcut shortcut;
 	struct route routes[3];
 	struct strs opened; /* the paths of the tasks' output files */
 	struct vec viewers;

@@ -1,8 +1,9 @@
 #include "exec/client/srun/watch.h"
 
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include "exec/command.h"
+#include "net/socket.h"
 
 enum { RETRY_MICROSECONDS = 100000 };
 
@@ -21,6 +22,17 @@ void watch_signal(struct watch *w, int signal, bool children)
 					      .children = children });
 }
 
+static void pause_all(struct watch *w, bool paused)
+{
+	w->paused = paused;
+	EACH (const struct part, part, &w->parts)
+		if (part->conn)
+			conn_pause(part->conn, paused);
+	EACH (const struct remote, r, &w->remotes)
+		if (r->shortcut.conn)
+			conn_pause(r->shortcut.conn, paused);
+}
+
 /* While the reader is behind we take nothing in, so acknowledge nothing, and
  * the shepherds stop reading from the tasks. */
 void watch_pace(void *watch)
@@ -28,9 +40,8 @@ void watch_pace(void *watch)
 	struct watch *w = watch;
 	size_t backlog = w->aborting ? 0 : output_backlog(w);
 
-	EACH (const struct part, part, &w->parts)
-		if (part->conn)
-			conn_pause(part->conn, backlog >= STREAM_WINDOW);
+	if (w->paused != (backlog >= STREAM_WINDOW))
+		pause_all(w, !w->paused);
 	if (!w->parts_left && !backlog)
 		event_base_loopbreak(w->base);
 }
@@ -39,6 +50,25 @@ void watch_give_up(struct watch *w)
 {
 	terminal_restore();
 	command_exit(status_exit_code(w->status) ?: 1);
+}
+
+static void take_invitation(struct remote *r, void *body)
+{
+	const struct invitation *invitation = body;
+	char host[256] = "";
+	struct err err;
+	int fd;
+
+	gethostname(host, sizeof host - 1);
+	if (!invitation->address ||
+	    invitation->secret.len != SHORTCUT_SECRET_BYTES ||
+	    (invitation->host && !str_eq(invitation->host, host)) ||
+	    sodium_init() < 0)
+		return;
+	fd = tcp_dial(invitation->address, 0, &err);
+	if (fd >= 0)
+		shortcut_open(&r->shortcut, r->part->watch->base, fd,
+			      &invitation->secret, true);
 }
 
 static void deliver(void *arg, enum msg_type type, void *body)
@@ -51,6 +81,7 @@ static void deliver(void *arg, enum msg_type type, void *body)
 		{ MSG_TASK_NOTICE, output_notice },
 		{ MSG_TASK_WANTS_INPUT, input_wanted },
 		{ MSG_TASK_EXIT, exits_take },
+		{ MSG_TASK_INVITATION, take_invitation },
 	};
 
 	for (size_t i = 0; i < LEN(handlers); i++)
@@ -60,10 +91,15 @@ static void deliver(void *arg, enum msg_type type, void *body)
 
 static void transmit(void *arg, const struct segment *segment)
 {
-	const struct part *part = ((struct remote *)arg)->part;
+	struct remote *r = arg;
 
-	if (part->conn)
-		conn_send(part->conn, MSG_STREAM, 0, segment);
+	if (!shortcut_transmit(&r->shortcut, segment) && r->part->conn)
+		conn_send(r->part->conn, MSG_STREAM, 0, segment);
+}
+
+static void receive(void *arg, const struct segment *segment)
+{
+	stream_receive(&((struct remote *)arg)->stream, segment);
 }
 
 static void disconnect(struct part *part)
@@ -75,6 +111,8 @@ static void disconnect(struct part *part)
 static void part_ended(struct part *part, const struct step *last)
 {
 	disconnect(part);
+	for (uint32_t i = 0; i < part->step->shares.n; i++)
+		shortcut_close(&part->remotes[i].shortcut);
 	part->watch->parts_left--;
 	exits_part_ended(part, last);
 	watch_pace(part->watch);
@@ -84,13 +122,14 @@ static void take_segment(struct part *part, const struct segment *segment)
 {
 	if (segment->node >= part->step->shares.n)
 		return;
-	if (segment->closed) {
+	if (segment->closed && part->watch->viewer) {
 		watch_say(
 			part->watch,
 			"error: the output was read too slowly to keep up with the step");
 		watch_give_up(part->watch);
 	}
-	stream_receive(&part->remotes[segment->node].stream, segment);
+	shortcut_notice(&part->remotes[segment->node].shortcut, segment);
+	receive(&part->remotes[segment->node], segment);
 }
 
 static void on_frame(void *arg, const struct frame *f)
@@ -125,7 +164,7 @@ static void take_connection(struct part *part)
 
 	part->conn = conn_new(part->watch->base, rpc_detach(&part->rpc),
 			      &handlers, part);
-	watch_pace(part->watch);
+	conn_pause(part->conn, part->watch->paused);
 }
 
 static void reconnect(int fd UNUSED, short what UNUSED, void *arg)
@@ -166,6 +205,7 @@ void watch_add(struct watch *w, const struct rpc *rpc, const struct step *step)
 				      share,
 				      { run, i, r, transmit, deliver },
 				      share->ntasks };
+		r->shortcut = (struct shortcut){ &r->stream, r, receive };
 		vec_add(&w->remotes, r);
 	}
 	vec_add(&w->parts, part);

@@ -10,7 +10,7 @@
 #include "core/text/lines.h"
 #include "exec/client/srun/sink.h"
 #include "exec/rpc.h"
-#include "net/conn.h"
+#include "net/shortcut.h"
 
 /* What Ctrl-C does. */
 enum interrupt { INTERRUPT_REPORTS, INTERRUPT_PASSES_ON, INTERRUPT_ABORTS };
@@ -31,6 +31,7 @@ struct remote {
 	const struct share *share;
 	struct stream stream;
 	uint32_t running;
+	struct shortcut shortcut;
 	bool takes_input, wants_input;
 	/* Tasks that have failed alike, and have not been reported yet. */
 	struct bitmap failed;
@@ -58,7 +59,7 @@ struct watch {
 	struct event *report, *stragglers;
 	int64_t interrupted; /* when, in milliseconds */
 	uint32_t interrupts; /* in a row */
-	bool killed, aborting, output_lost, reader_gone;
+	bool paused, killed, aborting, output_lost, reader_gone;
 };
 
 /* watch.c */
