@@ -38,14 +38,14 @@ static void on_closed(void *arg, const char *why UNUSED)
 
 static void on_ready(void *arg, const struct certificate *peer)
 {
-struct shortcut *s = arg;
+	struct shortcut *s = arg;
 
-/* A session also admits guests, whose keys nobody has certified. */
-if (sodium_memcmp(peer->public_key, s->keys.own.public_key, sizeof peer->public_key) != 0) {
-shortcut_close(s);
-return;
-}
-
+	/* A session also admits guests, whose keys nobody has certified. */
+	if (sodium_memcmp(peer->public_key, s->keys.own.public_key,
+			  sizeof peer->public_key) != 0) {
+		shortcut_close(s);
+		return;
+	}
 
 	s->ready = true;
 	send_again(s);

@@ -4,6 +4,7 @@
  */
 #include "core/cluster/parts.h"
 #include "core/model/vars.h"
+#include "core/sched/together.h"
 
 enum { HET_SIZE_MAX = 128 };
 
@@ -15,6 +16,22 @@ static struct job *leader_of(const struct cluster *c, const struct job *j)
 bool het_is_incomplete(const struct job *j)
 {
 	return j->het_id == j->id && j->het_jobs.n < j->het_size;
+}
+
+static int check_room(struct cluster *c, const struct job *leader,
+		      struct job *last, struct err *err)
+{
+	struct vec jobs = { 0 };
+	bool fits;
+
+	het_components(c, leader, &jobs);
+	vec_add(&jobs, last);
+	fits = together_possible(&c->sched, &jobs);
+	vec_free(&jobs);
+	return fits ? 0
+		    : err_code(
+			      err, E_REQUESTED_NODE_CONFIG_UNAVAILABLE,
+			      "the components do not fit beside each other, in this order, even on an empty cluster");
 }
 
 int het_check(struct cluster *c, struct job *j, const struct submission *s,
@@ -40,7 +57,9 @@ int het_check(struct cluster *c, struct job *j, const struct submission *s,
 	j->het_id = s->het_id;
 	j->het_size = leader ? leader->het_size : s->het_size;
 	j->het_offset = leader ? leader->het_jobs.n : 0;
-	return 0;
+	return leader && j->het_offset + 1 == j->het_size
+		       ? check_room(c, leader, j, err)
+		       : 0;
 }
 
 void het_join(struct cluster *c, struct job *j, peer_id submitter)

@@ -2,6 +2,7 @@
 #include "core/sched/plan.h"
 #include "core/sched/preempt.h"
 #include "core/sched/reserve.h"
+#include "core/sched/together.h"
 #include "core/sched/walk.h"
 #include "core/text/quantity.h"
 
@@ -96,6 +97,10 @@ static bool try_start(struct pass *pass, struct lane *lane)
 	if (lane_refuses(s, lane, j, &s->placement))
 		return false;
 	j->priority = priority_in(s, j, lane->line->partition);
+	if (j->het_id) {
+		together_offer(s, j, lane->line->partition, minutes);
+		return false;
+	}
 	s->timeline->work += START_WORK + s->placement.n;
 	pass->starts_left--;
 	s->host.start(s->host.arg, j, lane->line->partition, &s->placement,
@@ -260,13 +265,16 @@ void sched_pass(struct sched *s, uint32_t most)
 		return;
 	s->stale |=
 		q->last_work < WORK_CHEAP || (q->retry && q->retry <= *s->now);
-	if (s->stale)
+	if (s->stale) {
 		q->retry = 0;
+		together_forget(s, NULL);
+	}
 	queue_note_changes(s);
 	q->due = 0;
 	q->freed = false;
 	plan_begin(s);
 	walk_all(&pass);
+	together_start(s);
 	plan_end(s, false);
 	q->last_work = s->timeline->work - s->plan->work_began;
 	q->passed = q->version;

@@ -5,6 +5,7 @@
 #include "core/sched/plan.h"
 #include "core/sched/preempt.h"
 #include "core/sched/reserve.h"
+#include "core/sched/together.h"
 
 /* Shares and ages move with time, so all ranks are worked out again once a
  * second has passed for so many shapes. */
@@ -48,6 +49,7 @@ void sched_free(struct sched *s)
 	struct queue *q = s->queue;
 
 	plan_free(s);
+	together_forget(s, NULL);
 	timeline_free(s->timeline);
 	for (struct link *link; (link = list_shift(&q->shapes));)
 		shape_free(q, OWNER(link, struct shape, link));
@@ -365,6 +367,8 @@ static void shape_key(struct buf *key, const struct job *j)
 	};
 
 	buf_add(key, &j->assoc_id, sizeof j->assoc_id);
+	if (j->het_id) /* like components do not stand behind each other */
+		buf_add(key, &j->id, sizeof j->id);
 	need_key(key, j);
 	wire_put(key, spec_schema, &relevant);
 }
@@ -421,6 +425,7 @@ void sched_remove(struct sched *s, struct job *j)
 	tree_remove(&shape->jobs, &j->twig);
 	j->shape = NULL;
 	plan_forget(s, j->id);
+	together_forget(s, j);
 	s->stale = true; /* it may have held others back */
 }
 

@@ -41,6 +41,7 @@ struct sched {
 	struct queue *queue;
 	struct plan *plan;
 	struct timeline *timeline;
+	struct idmap groups; /* see together.h */
 };
 
 /* For a sched whose site, host and time are set. */

@@ -65,8 +65,22 @@ touch go
 wait $!
 check 'a heterogeneous job outlives a restart' n2 "$(cat late)"
 soon 'and is given back whole' '' jobs_left
-rejects 'components that cannot run together are refused' 'beside each other' sbatch -w n1 -n3 : -w n1 -n2 --wrap true
+rejects 'components that cannot run together are refused' 'beside each other' sbatch -N1 -w n1 -n3 : -N1 -w n1 -n2 --wrap true
 soon 'and leave nothing in the queue' '' jobs_left
+eventually '' jobs_left
+blocker=$(submit -w n2 --exclusive --wrap 'sleep 100')
+pair=$(submit -w n1 --exclusive : -w n2 --wrap 'touch began.$SLURM_RESTART_COUNT; sleep 100')
+later=$(submit -w n1 -t 60 --wrap true)
+finished "$(submit -w n3 --wrap true)"
+check 'a waiting component keeps its turn' PENDING "$(squeue -h -j "$later" -o %T)"
+scancel "$blocker"
+eventually began. exists began.
+scontrol requeue "$pair"
+soon 'a requeue starts all components again' began.1 exists began.1
+scancel "$pair+1"
+soon 'a running component can be cancelled alone' "$pair+0" squeue -h -j "$pair" -o %i
+scancel "$pair"
+eventually '' jobs_left
 check 'like components can share a node' $'0 n1\n1 n1' "$(srun -Q -n1 : -n1 sh -c 'echo $SLURM_PROCID $SLURMD_NODENAME' | sort)"
 
 mkfifo keys
