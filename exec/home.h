@@ -10,6 +10,7 @@
 		  */
 #define HOME_PIDFILE "controller.pid"
 #define HOME_ADDRESS "controller.address" /* where agents dial */
+#define HOME_TWINS "controller.twins" /* both addresses, if there are two */
 #define HOME_LISTEN "listen" /* where other hosts are admitted, if they are */
 #define HOME_JOINED "joined" /* on another host: the name that it joined as */
 #define HOME_LOGS "log"

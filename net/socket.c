@@ -242,6 +242,16 @@ char *address_join(const char *host, uint32_t port)
 	return xasprintf(strchr(host, ':') ? "[%s]:%u" : "%s:%u", host, port);
 }
 
+char *controller_address(const struct conf *conf, uint32_t i)
+{
+	char *host = conf_controller(conf, i, true);
+	char *address =
+		address_join(host, conf->controller_port ?: DEFAULT_PORT);
+
+	free(host);
+	return address;
+}
+
 int tcp_dial(const char *address, uint32_t attempt, struct err *err)
 {
 	uint32_t port = DEFAULT_PORT;

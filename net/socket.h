@@ -5,6 +5,7 @@
 
 #include <event2/event.h>
 
+#include "core/model/conf.h"
 #include "core/model/proto.h"
 
 /* Replaces whatever is at the path. */
@@ -30,6 +31,7 @@ int tcp_listen(const char *host, uint32_t *port, struct err *err);
  * and leaves *port alone if none is given. */
 char *address_split(const char *address, uint32_t *port, struct err *err);
 NONNULL char *address_join(const char *host, uint32_t port);
+NONNULL char *controller_address(const struct conf *conf, uint32_t i);
 /* Starts to connect, and does not wait. Of a name's addresses, each attempt
  * takes the next. */
 int tcp_dial(const char *address, uint32_t attempt, struct err *err);

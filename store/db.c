@@ -112,17 +112,43 @@ void *db_column_record(sqlite3_stmt *statement, int column, schema_fn *schema,
 			err);
 }
 
+/* SQLITE_DONE on success. */
+static int transfer(sqlite3 *from, sqlite3 *to)
+{
+	sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+	int rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+
+	sqlite3_backup_finish(backup);
+	return rc;
+}
+
+int db_replace(struct db *db, const char *copy, struct err *err)
+{
+	sqlite3 *from = NULL;
+	int rc = sqlite3_open_v2(copy, &from, SQLITE_OPEN_READONLY, NULL) ==
+				 SQLITE_OK
+			 ? transfer(from, db->handle)
+			 : SQLITE_CANTOPEN;
+
+	sqlite3_close(from);
+	return rc == SQLITE_DONE ? 0
+				 : err_set(err, "cannot read %s: %s", copy,
+					   sqlite3_errstr(rc));
+}
+
 int db_copy(struct db *db, const char *path, struct err *err)
 {
 	char *fresh = xasprintf("%s.XXXXXX", path);
 	int fd = mkostemp(fresh, O_CLOEXEC), rc;
-	sqlite3_backup *backup = NULL;
 	sqlite3 *copy = NULL;
 
-	if (fd >= 0 && sqlite3_open(fresh, &copy) == SQLITE_OK)
-		backup = sqlite3_backup_init(copy, "main", db->handle, "main");
-	rc = backup ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
-	sqlite3_backup_finish(backup);
+	rc = fd >= 0 && sqlite3_open(fresh, &copy) == SQLITE_OK
+		     ? transfer(db->handle, copy)
+		     : SQLITE_CANTOPEN;
+	/* A write-ahead log needs shared memory, which NFS does not have. */
+	if (rc == SQLITE_DONE)
+		sqlite3_exec(copy, "PRAGMA journal_mode = DELETE", NULL, NULL,
+			     NULL);
 	sqlite3_close(copy);
 	rc = rc == SQLITE_DONE ? file_install(fd, fresh, path, err)
 			       : err_set(err, "cannot write %s: %s", path,

@@ -15,6 +15,7 @@ struct db {
 struct store {
 	struct db writer, loop, reader;
 	struct worker *committer, *querier;
+	struct mirror *mirror; /* NULL without a twin */
 };
 
 int db_open(struct db *db, const char *path, bool writes, struct err *err);
@@ -22,6 +23,9 @@ void db_close(struct db *db);
 /* Writes a private copy, which takes its name only once it is whole and synced.
  */
 int db_copy(struct db *db, const char *path, struct err *err);
+int db_replace(struct db *db, const char *copy,
+	       struct err *err); /* its contents */
+int db_commit(struct db *db, const struct batch *b, struct err *err);
 int db_fail(const struct db *db, struct err *err);
 
 /* Prepares `sql`, which must be a constant, once, and binds a value for each

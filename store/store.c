@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "store/db.h"
+#include "store/mirror.h"
 
 struct store *store_open(const char *path, struct event_base *base,
 			 struct err *err)
@@ -36,6 +37,7 @@ void store_close(struct store *s)
 		return;
 	worker_free(s->committer);
 	worker_free(s->querier);
+	mirror_close(s->mirror);
 	db_close(&s->reader);
 	db_close(&s->loop);
 	db_close(&s->writer);
@@ -98,8 +100,19 @@ static int put_batch(struct db *db, const struct batch *b, struct err *err)
 		      (int64_t)b->number);
 }
 
+int db_commit(struct db *db, const struct batch *b, struct err *err)
+{
+	struct err ignored;
+
+	if (db_run(db, err, "BEGIN IMMEDIATE", "") == 0 &&
+	    put_batch(db, b, err) == 0 && db_run(db, err, "COMMIT", "") == 0)
+		return 0;
+	db_run(db, &ignored, "ROLLBACK", "");
+	return -1;
+}
+
 struct commit {
-	struct db *db;
+	struct store *store;
 	struct batch *batch;
 	store_done *done;
 	void *arg;
@@ -110,13 +123,12 @@ struct commit {
 static void commit(void *arg)
 {
 	struct commit *c = arg;
-	struct err ignored;
+	struct mirror *mirror = c->store->mirror;
 
-	c->failed = db_run(c->db, &c->err, "BEGIN IMMEDIATE", "") < 0 ||
-		    put_batch(c->db, c->batch, &c->err) < 0 ||
-		    db_run(c->db, &c->err, "COMMIT", "") < 0;
-	if (c->failed)
-		db_run(c->db, &ignored, "ROLLBACK", "");
+	c->failed = (mirror && mirror_append(mirror, c->batch, &c->err) < 0) ||
+		    db_commit(&c->store->writer, c->batch, &c->err) < 0;
+	if (c->failed && mirror)
+		mirror_give_up(mirror);
 }
 
 static void committed(void *arg)
@@ -133,7 +145,7 @@ void store_submit(struct store *s, struct batch *b, store_done *done, void *arg)
 	struct commit *c = NEW(struct commit);
 
 	*c = (struct commit){
-		.db = &s->writer, .batch = b, .done = done, .arg = arg
+		.store = s, .batch = b, .done = done, .arg = arg
 	};
 	worker_add(s->committer, commit, committed, c);
 }

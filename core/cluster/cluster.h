@@ -32,6 +32,7 @@ struct cluster_host {
 	void (*log)(void *arg, const char *line);
 	uint32_t owner; /* the user whom the controller runs as */
 	const char *hostname;
+	uint64_t epoch;
 };
 
 /* Where MSG_RUN_HOOK goes for the hooks of the controller's own host. */

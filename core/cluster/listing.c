@@ -12,6 +12,7 @@ struct cluster_info cluster_describe(const struct cluster *c)
 		.name = c->site->conf.cluster_name,
 		.host = (char *)c->host.hostname,
 		.version = SLUICE_VERSION,
+		.epoch = c->host.epoch,
 		.settings = c->site->conf.given,
 		.pending = c->npending,
 		.running = c->nrunning,

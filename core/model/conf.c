@@ -10,7 +10,8 @@ const struct setting conf_settings[] = {
 	{ "AccountingStorageEnforce", &type_account_rules, AT(enforce) },
 	{ "AccountingStorageTRES", &type_text, AT(tracked_tres) },
 	{ "ClusterName", &type_text, AT(cluster_name), "sluice" },
-	{ "ControlMachine", &type_text, AT(controller_host) },
+	{ "ControlMachine", &type_list, AT(controller_hosts) },
+	{ "BackupController", &type_list, AT(controller_hosts) },
 	{ "DefCpuPerGPU", &type_number, AT(def_cpus_per_gpu) },
 	{ "DefMemPerCPU", &type_megabytes, AT(mem.def_per_cpu) },
 	{ "DefMemPerGPU", &type_megabytes, AT(def_mem_per_gpu) },
@@ -80,7 +81,8 @@ const struct setting conf_settings[] = {
 	{ "SelectTypeParameters", &type_text, AT(select_parameters),
 	  "CR_Core_Memory" },
 	{ "SlurmctldDebug", &type_text, AT(controller_debug), "info" },
-	{ "SlurmctldHost", &type_text, AT(controller_host) },
+	{ "SlurmctldHost", &type_list, AT(controller_hosts) },
+	{ "StateSaveLocation", &type_text, AT(shared_folder) },
 	{ "SlurmctldPort", &type_number, AT(controller_port) },
 	{ "SlurmUser", &type_text, AT(controller_user) },
 	{ "SlurmdDebug", &type_text, AT(agent_debug), "info" },
@@ -186,7 +188,7 @@ static const char *const meaningless[] = {
 	"SlurmSchedLogFile",
 	"SlurmSchedLogLevel",
 	"SrunPortRange",
-	"StateSaveLocation",
+
 	"SwitchParameters",
 	"SwitchType",
 	"TCPTimeout",
@@ -208,7 +210,7 @@ static const char *const not_honoured[] = {
 	"AcctGatherProfileType",
 	"AllowSpecResourcesUsage",
 	"BackupAddr",
-	"BackupController",
+
 	"BcastExclude",
 	"BcastParameters",
 	"BurstBufferType",
@@ -390,6 +392,18 @@ bool conf_allocates_cores(const struct conf *conf)
 
 uint32_t conf_silence(const struct conf *conf)
 {
+	if (conf->controller_hosts.n > 1)
+		return TWIN_SILENCE_SECONDS;
 	return conf->agent_timeout ? MIN(MAX(conf->agent_timeout / 2, 2), 60)
 				   : 0;
+}
+
+char *conf_controller(const struct conf *conf, uint32_t i, bool address)
+{
+	const char *text = conf->controller_hosts.v[i],
+		   *bracket = strchr(text, '(');
+
+	if (address && bracket)
+		text = bracket + 1;
+	return xstrndup(text, strcspn(text, "()"));
 }

@@ -12,7 +12,8 @@ struct conf {
 	struct strs given;
 
 	char *cluster_name;
-	char *controller_host, *controller_user;
+	struct strs controller_hosts; /* NAME or NAME(ADDRESS) */
+	char *controller_user, *shared_folder;
 	uint32_t controller_port;
 	char *controller_debug, *agent_debug;
 	char *agent_parameters;
@@ -72,3 +73,7 @@ bool conf_counts_memory(const struct conf *conf);
 bool conf_allocates_cores(const struct conf *conf);
 /* After this many silent seconds a session counts as cut; zero for never. */
 uint32_t conf_silence(const struct conf *conf);
+enum { TWIN_SILENCE_SECONDS = 3 };
+/* The name, or the address, of one of the controller_hosts. */
+NONNULL char *conf_controller(const struct conf *conf, uint32_t i,
+			      bool address);

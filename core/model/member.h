@@ -13,6 +13,9 @@ enum role {
 	ROLE_GUEST, /* holds a token's key, and no certificate yet */
 };
 
+/* In a controller's certificate; no host can have this name. */
+#define CONTROLLER_NAME "the other controller"
+
 enum { PUBLIC_KEY_BYTES = 32 };
 
 /* A certificate is honoured only while its key is that of a member. */

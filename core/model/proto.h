@@ -58,6 +58,7 @@ enum right {
 	F(ADD_TOKEN, 90, token, empty, HOST_OWNER) \
 	F(LIST_MEMBERS, 91, empty, member_page, READER) \
 	F(REMOVE_MEMBERS, 92, name_list, empty, ADMIN) \
+	F(TAKEOVER, 95, empty, empty, ADMIN) \
 	F(PROBE, 93, probe, probe, USER) \
 	F(REBOOT_NODES, 94, reboot_order, empty, ADMIN) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
@@ -147,7 +148,8 @@ RECORD(refusal, REFUSAL)
 	F(3, STR, version) \
 	F(4, STRS, settings) /* see conf_init_from() */ \
 	F(5, U32, pending) \
-	F(6, U32, running)
+	F(6, U32, running) \
+	F(7, U64, epoch) /* with a twin; it rises with each take-over */
 RECORD(cluster_info, CLUSTER_INFO)
 
 #define SUBMISSION(F) \

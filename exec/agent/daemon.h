@@ -14,9 +14,11 @@ struct daemon {
 	struct event_base *base;
 	struct agent agent;
 	struct keyring keys;
-	int spawner;
+	int spawner; /* -1 if this only relays commands */
 	struct hooks hooks;
 
+	const char *address; /* to dial, in place of those in the home */
+	uint64_t epoch; /* the newest controller's that we have met */
 	struct conn *uplink;
 	struct event *redial, *heartbeat;
 	int pause_ms;

@@ -9,6 +9,8 @@
 #include "net/socket.h"
 
 enum { PAUSE_LEAST_MS = 20, PAUSE_MOST_MS = 2000 };
+/* With a twin, another controller may be waiting for us. */
+enum { TWIN_PAUSE_MOST_MS = 400, TWIN_HANDSHAKE_SECONDS = 2 };
 
 static void hang_up(struct daemon *d)
 {
@@ -30,10 +32,11 @@ static void on_closed(void *arg, const char *why)
 		log_warning("no connection to the controller: %s",
 			    why ?: "it hung up");
 	d->complained = true;
-	d->failures += !d->agent.connected;
+	d->failures += !d->agent.connected || d->epoch;
 	hang_up(d);
 	event_add(d->redial, &(struct timeval){ ms / 1000, ms % 1000 * 1000L });
-	d->pause_ms = MIN(2 * d->pause_ms, PAUSE_MOST_MS);
+	d->pause_ms = MIN(2 * d->pause_ms,
+			  d->epoch ? TWIN_PAUSE_MOST_MS : PAUSE_MOST_MS);
 }
 
 static void on_heartbeat(int fd UNUSED, short what UNUSED, void *arg)
@@ -47,14 +50,44 @@ static void on_heartbeat(int fd UNUSED, short what UNUSED, void *arg)
 			  &(struct timeval){ ms / 1000, ms % 1000 * 1000 });
 }
 
+/* So that an agent which starts while the first is dead finds the second. */
+static void remember_twins(const struct daemon *d)
+{
+	char *known = home_read_line(d->node.home, HOME_TWINS);
+	struct buf both = { 0 };
+	struct err err;
+
+	for (uint32_t i = 0;
+	     d->epoch && i < MIN(d->node.conf.controller_hosts.n, 2); i++) {
+		char *address = controller_address(&d->node.conf, i);
+
+		buf_sep(&both, " ");
+		buf_adds(&both, address);
+		free(address);
+	}
+	if (!str_eq(known ?: "", buf_str(&both)) &&
+	    home_write_line(d->node.home, HOME_TWINS, buf_str(&both), &err) < 0)
+		log_error("%s", err.msg);
+	free(known);
+	buf_free(&both);
+}
+
 static void welcomed(struct daemon *d, const struct cluster_info *info)
 {
 	struct err err;
 
+	if (info->epoch && info->epoch < d->epoch) {
+		on_closed(d, "that controller has been superseded");
+		return;
+	}
+	d->epoch = info->epoch;
+
 	conf_free(&d->node.conf);
 	conf_init_from(&d->node.conf, &info->settings);
 	log_set_level(log_level_named(d->node.conf.agent_debug));
-	if (spawner_configure(d->spawner, info, &err) < 0)
+	if (!d->address)
+		remember_twins(d);
+	if (d->spawner >= 0 && spawner_configure(d->spawner, info, &err) < 0)
 		log_error("%s", err.msg);
 	if (d->complained)
 		log_info("connected to the controller");
@@ -113,29 +146,53 @@ static void on_session(void *arg, const struct certificate *peer)
 {
 	struct daemon *d = arg;
 
-	if (peer->role != ROLE_CONTROLLER)
+	if (peer->role != ROLE_CONTROLLER) {
 		on_closed(d, "what answers there is not a controller");
-	else if (d->keys.certificate.role == ROLE_LOGIN)
+		return;
+	}
+	/* One that stands by hangs up, and one that is frozen says nothing. */
+	conn_expect(d->uplink, conf_silence(&d->node.conf));
+	if (d->keys.certificate.role != ROLE_COMPUTE)
 		d->agent.connected = true;
 	else
 		agent_register(&d->agent);
+}
+
+static void list_addresses(const struct daemon *d, struct strs *addresses)
+{
+	static const char *const files[] = { HOME_ADDRESS, HOME_TWINS };
+
+	if (d->address)
+		strs_add(addresses, d->address);
+	for (size_t i = 0; !d->address && i < LEN(files); i++) {
+		char *line = home_read_line(d->node.home, files[i]);
+		struct strs words = { 0 };
+
+		strs_split(&words, line, " ");
+		EACH (const char, word, &words)
+			if (!strs_has(addresses, word))
+				strs_add(addresses, word);
+		strs_free(&words);
+		free(line);
+	}
 }
 
 void uplink_dial(struct daemon *d)
 {
 	static const struct conn_handlers handlers = { on_frame, on_closed,
 						       on_session };
-	char *address;
+	struct strs addresses = { 0 };
 	struct err err;
+	uint32_t n;
 	int fd;
 
 	if (d->uplink)
 		return;
-	address = home_read_line(d->node.home, HOME_ADDRESS);
-	fd = address ? tcp_dial(address, d->failures, &err)
-		     : err_set(&err, "cannot read %s/" HOME_ADDRESS,
-			       d->node.home);
-	free(address);
+	list_addresses(d, &addresses);
+	n = addresses.n;
+	fd = n ? tcp_dial(addresses.v[d->failures % n], d->failures / n, &err)
+	       : err_set(&err, "cannot read %s/" HOME_ADDRESS, d->node.home);
+	strs_free(&addresses);
 	if (fd < 0) {
 		on_closed(d, err.msg);
 		return;
@@ -144,6 +201,8 @@ void uplink_dial(struct daemon *d)
 	d->address = tcp_own_address(fd);
 	d->uplink = conn_new(d->base, fd, &handlers, d);
 	conn_secure(d->uplink, &d->keys, true);
+	if (n > 1 || d->address)
+		conn_expect(d->uplink, TWIN_HANDSHAKE_SECONDS);
 }
 
 static void on_redial(int fd UNUSED, short what UNUSED, void *d)

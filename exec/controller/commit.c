@@ -103,6 +103,11 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 	ctl->in_flight = 0;
 	if (ctl->stopping)
 		return;
+	if (failure && ctl->mirror) {
+		reserve_release(ctl);
+		twin_step_down(ctl, failure);
+		return;
+	}
 	if (failure) {
 		log_error("a commit failed, so the state is read again: %s",
 			  failure->msg);

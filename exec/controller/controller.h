@@ -7,7 +7,7 @@
 #include "core/os/worker.h"
 #include "exec/hooks.h"
 #include "net/conn.h"
-#include "store/store.h"
+#include "store/mirror.h"
 
 /* A command, an agent, or a command that an agent relays. */
 struct peer {
@@ -57,6 +57,11 @@ struct controller {
 	uint64_t next_site_batch;
 
 	struct hooks hooks;
+	struct mirror *mirror; /* the store's, with a twin */
+	uint64_t epoch;
+	struct event *beat;
+	bool deposed, resigning;
+
 	struct policy_runner *policy;
 	struct mailer *mailer;
 };
@@ -64,10 +69,26 @@ struct controller {
 /* main.c: replaces the cluster by the one that the store holds. */
 int controller_load(struct controller *ctl, struct err *err);
 
+struct twin {
+	uint32_t rank; /* 1 or 2 among the SlurmctldHost; zero without a twin */
+	char *folder, *name, *other;
+};
+
 /* setup.c: callers queue at the doors while the state loads. */
 enum door { FOR_COMMANDS, FOR_LOCAL_AGENTS, FOR_OTHER_HOSTS, NDOORS };
 int controller_set_up(struct controller *ctl, int doors[NDOORS],
-		      struct err *err);
+		      struct twin *twin, struct err *err);
+
+/* twin.c */
+void twin_configure(struct twin *twin, const struct site *site,
+		    bool admits_hosts);
+/* Gives both controllers the cluster's key; `own` is this one's file of it. */
+int twin_share_key(const struct twin *twin, const char *own, struct err *err);
+/* Runs the loop until this controller leads; false if it is stopped first. */
+bool twin_stand_by(struct controller *ctl, const struct twin *twin,
+		   const int doors[NDOORS]);
+void twin_start_beating(struct controller *ctl);
+void twin_step_down(struct controller *ctl, const struct err *why);
 
 /* peers.c */
 void peer_accept_command(void *ctl, int fd);
@@ -87,6 +108,7 @@ void users_free(struct controller *ctl);
 /* admission.c */
 typedef int request_fn(struct controller *ctl, struct call *call,
 		       struct err *err);
+request_fn on_takeover; /* twin.c */
 request_fn on_enrol, on_remove_members, on_probe, on_probed;
 /* Whether the session's key is still that of a member or a token. */
 int admission_check(const struct peer *peer, struct err *err);

@@ -1,4 +1,5 @@
 /* slurmctld: starting and stopping the controller. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -55,6 +56,7 @@ int controller_load(struct controller *ctl, struct err *err)
 		log_warning("%s", warning);
 	cluster_free(ctl->cluster);
 	ctl->cluster = cluster_new(site, &host, clock_now());
+	ctl->cluster->host.epoch = ctl->epoch;
 	if (store_load(ctl->store, cluster_horizon(ctl->cluster), restore,
 		       ctl->cluster, err) < 0)
 		return -1;
@@ -76,7 +78,8 @@ static int check_database(const char *database, const char *key,
 	return 0;
 }
 
-static int open_state(struct controller *ctl, struct err *err)
+static int open_state(struct controller *ctl, const struct twin *twin,
+		      struct err *err)
 {
 	char *state = path_in(ctl->home, HOME_STATE);
 	char *cluster_key = path_in(state, CLUSTER_KEY),
@@ -86,12 +89,16 @@ static int open_state(struct controller *ctl, struct err *err)
 
 	if (check_database(database, cluster_key, err) == 0 &&
 	    (ctl->store = store_open(database, ctl->base, err)) &&
+	    (!twin->rank ||
+	     (twin_share_key(twin, cluster_key, err) == 0 &&
+	      (ctl->mirror = mirror_open(ctl->store, twin->folder, twin->name,
+					 ctl->base, err)))) &&
 	    keypair_load(&ctl->cluster_key, cluster_key, err) == 0 &&
 	    keypair_load(&ctl->keys.own, own_key, err) == 0) {
 		memcpy(ctl->keys.cluster_key, ctl->cluster_key.public_key,
 		       sizeof ctl->keys.cluster_key);
 		certificate_issue(&ctl->keys.certificate, &ctl->cluster_key,
-				  "controller", ROLE_CONTROLLER,
+				  CONTROLLER_NAME, ROLE_CONTROLLER,
 				  ctl->keys.own.public_key);
 		rc = 0;
 	}
@@ -110,22 +117,20 @@ static void on_stop(int signal UNUSED, short what UNUSED, void *base)
 static int serve(struct controller *ctl, const int doors[NDOORS],
 		 struct err *err)
 {
-	static const int signals[] = { SIGTERM, SIGINT };
 	struct listener *listeners[NDOORS] = { 0 };
-	struct event *stops[LEN(signals)], *hangup;
+	struct event *hangup;
 
+	if (ctl->mirror)
+		twin_start_beating(ctl);
+	if (controller_load(ctl, err) < 0)
+		return -1;
 	for (int i = 0; i < NDOORS; i++)
 		if (doors[i] >= 0)
 			listeners[i] = listener_new(
-				ctl->base, doors[i],
+				ctl->base, fcntl(doors[i], F_DUPFD_CLOEXEC, 0),
 				i == FOR_COMMANDS ? peer_accept_command
 						  : peer_accept_agent,
 				ctl);
-	for (size_t i = 0; i < LEN(stops); i++) {
-		stops[i] =
-			evsignal_new(ctl->base, signals[i], on_stop, ctl->base);
-		event_add(stops[i], NULL);
-	}
 	hangup = evsignal_new(ctl->base, SIGHUP, on_hangup, ctl);
 	event_add(hangup, NULL);
 	log_info("sluice %s is serving %u nodes and %u jobs", SLUICE_VERSION,
@@ -134,11 +139,8 @@ static int serve(struct controller *ctl, const int doors[NDOORS],
 	daemon_report(NULL);
 	event_base_dispatch(ctl->base);
 	event_free(hangup);
-
 	for (int i = 0; i < NDOORS; i++)
 		listener_free(listeners[i]);
-	for (size_t i = 0; i < LEN(stops); i++)
-		event_free(stops[i]);
 	return ctl->failed
 		       ? err_set(err, "stopping, as the state cannot be read")
 		       : 0;
@@ -156,33 +158,57 @@ static void shut_down(struct controller *ctl)
 	users_free(ctl);
 	site_free(ctl->next_site);
 	cluster_free(ctl->cluster);
+	if (ctl->beat)
+		event_free(ctl->beat);
 	event_base_free(ctl->base);
-	free(ctl->home);
 	sodium_memzero(ctl, sizeof *ctl);
+}
+
+/* From opening the store to closing it. Returns 1 if a twin has taken over, and
+ * this controller is to stand by next. */
+static int run_term(char *home, const int doors[NDOORS],
+		    const struct twin *twin, struct err *err)
+{
+	static const int signals[] = { SIGTERM, SIGINT };
+	struct controller ctl = { .home = home, .base = event_base_new() };
+	struct event *stops[LEN(signals)];
+	int rc;
+
+	gethostname(ctl.hostname, sizeof ctl.hostname - 1);
+	ctl.lookups = worker_new(ctl.base);
+	commit_init(&ctl);
+	for (size_t i = 0; i < LEN(stops); i++) {
+		stops[i] =
+			evsignal_new(ctl.base, signals[i], on_stop, ctl.base);
+		event_add(stops[i], NULL);
+	}
+	rc = open_state(&ctl, twin, err);
+	if (rc == 0 && (!twin->rank || twin_stand_by(&ctl, twin, doors)))
+		rc = serve(&ctl, doors, err) < 0 ? -1 : ctl.deposed;
+	for (size_t i = 0; i < LEN(stops); i++)
+		event_free(stops[i]);
+	shut_down(&ctl);
+	return rc;
 }
 
 static int run(char *home, struct err *err)
 {
-	struct controller ctl = { .home = home };
+	static struct twin twin;
 	int doors[NDOORS] = { -1, -1, -1 }, rc;
 
 	if (home_settle_daemon(home, NULL, err) < 0)
 		return -1;
 	raise_file_limit();
-	if (controller_set_up(&ctl, doors, err) < 0)
-		return -1;
-	gethostname(ctl.hostname, sizeof ctl.hostname - 1);
-	ctl.base = event_base_new();
-	ctl.lookups = worker_new(ctl.base);
-	commit_init(&ctl);
-	rc = open_state(&ctl, err) < 0 || controller_load(&ctl, err) < 0
-		     ? -1
-		     : serve(&ctl, doors, err);
+	signal(SIGHUP, SIG_IGN);
+	rc = controller_set_up(&(struct controller){ .home = home }, doors,
+			       &twin, err);
+	while (rc >= 0 && (rc = run_term(home, doors, &twin, err)) > 0)
+		continue;
 	if (rc < 0)
 		log_error("%s", err->msg);
 	else
 		log_info("stopped");
-	shut_down(&ctl);
+	free(home);
 	return rc;
 }
 

@@ -140,6 +140,11 @@ static void take_request(struct peer *peer, const struct frame *f)
 
 static void open_relayed(struct peer *agent, const struct frame *f)
 {
+	static const enum via vouches[] = {
+		[ROLE_CONTROLLER] = VIA_KERNEL,
+		[ROLE_COMPUTE] = VIA_COMPUTE_NODE,
+		[ROLE_LOGIN] = VIA_LOGIN_NODE,
+	};
 	struct credentials who = { 0 };
 	struct peer *peer;
 	struct err err;
@@ -147,9 +152,7 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 	if (agent->relayed.n >= 4 * QUOTA_CONNECTIONS ||
 	    wire_get(credentials_schema, &who, f->data, f->len, &err) < 0)
 		return;
-	peer = peer_new(agent->ctl, agent->who.via == VIA_LOGIN_AGENT
-					    ? VIA_LOGIN_NODE
-					    : VIA_COMPUTE_NODE);
+	peer = peer_new(agent->ctl, vouches[agent->certificate.role]);
 	peer->conn = agent->conn;
 	peer->relay = agent;
 	peer->channel = f->channel;
@@ -212,9 +215,9 @@ static void on_session(void *arg, const struct certificate *cert)
 		peer_dismiss(peer, &err);
 		return;
 	}
-	peer->who.via = cert->role == ROLE_GUEST   ? VIA_TOKEN
-			: cert->role == ROLE_LOGIN ? VIA_LOGIN_AGENT
-						   : VIA_AGENT;
+	peer->who.via = cert->role == ROLE_GUEST     ? VIA_TOKEN
+			: cert->role == ROLE_COMPUTE ? VIA_AGENT
+						     : VIA_LOGIN_AGENT;
 	if (cert->role == ROLE_GUEST) {
 		conn_expect(peer->conn, RETRY_SECONDS);
 		return;
@@ -223,7 +226,7 @@ static void on_session(void *arg, const struct certificate *cert)
 	if (older)
 		peer_close(older, true);
 	map_put(&ctl->sessions, STR_KEY(cert->name), peer);
-	if (cert->role == ROLE_LOGIN)
+	if (cert->role != ROLE_COMPUTE)
 		cluster_welcome(ctl->cluster, peer->who.peer);
 }
 

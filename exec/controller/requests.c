@@ -83,6 +83,7 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_RECONFIGURE, on_reconfigure },
 		{ MSG_SET_LOG_LEVEL, on_set_log_level },
 		{ MSG_REMOVE_MEMBERS, on_remove_members },
+		{ MSG_TAKEOVER, on_takeover },
 		{ MSG_PROBE, on_probe },
 		{ MSG_PROBED, on_probed },
 		{ MSG_HEARTBEAT, on_heartbeat },

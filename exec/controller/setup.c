@@ -78,7 +78,7 @@ static int become_slurm_user(const char *home, const char *name,
 }
 
 int controller_set_up(struct controller *ctl, int doors[NDOORS],
-		      struct err *err)
+		      struct twin *twin, struct err *err)
 {
 	char *socket = path_in(ctl->home, HOME_SOCKET),
 	     *state = path_in(ctl->home, HOME_STATE);
@@ -92,6 +92,8 @@ int controller_set_up(struct controller *ctl, int doors[NDOORS],
 			rc = become_slurm_user(ctl->home,
 					       site->conf.controller_user, err);
 	}
+	if (rc == 0)
+		twin_configure(twin, site, doors[FOR_OTHER_HOSTS] >= 0);
 	site_free(site);
 	free(socket);
 	free(state);

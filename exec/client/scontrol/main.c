@@ -39,6 +39,12 @@ void *scontrol_call(struct scontrol *s, enum msg_type type, const void *request)
 	return reply;
 }
 
+static int takeover(struct scontrol *s, char **words UNUSED)
+{
+	scontrol_call(s, MSG_TAKEOVER, NULL);
+	return 0;
+}
+
 static int ping(struct scontrol *s, char **words UNUSED)
 {
 	struct err err;
@@ -112,6 +118,7 @@ static const struct subcommand subcommands[] = {
 	{ "completing", scontrol_completing },
 	{ "setdebug", scontrol_set_debug, "LEVEL" },
 	{ "shutdown", scontrol_shutdown, "[slurmctld]" },
+	{ "takeover", takeover },
 	{ "ping", ping },
 	{ "errnumstr", explain_error, "NUMBER" },
 	{ "version", version },

@@ -83,8 +83,8 @@ int scontrol_show_config(struct scontrol *s, char **words UNUSED)
 	struct conf conf;
 
 	conf_init_from(&conf, &info->settings);
-	if (!conf.controller_host)
-		conf.controller_host = xstrdup(info->host);
+	if (!conf.controller_hosts.n)
+		strs_add(&conf.controller_hosts, info->host);
 	buf_adds(&text, "Configuration data as of ");
 	print_date(&text, clock_now(), getenv("SLURM_TIME_FORMAT"),
 		   clock_now());

@@ -1,0 +1,70 @@
+#!/bin/bash
+# The twin takes over from a leader that is killed, frozen or cut off, and no job is lost or doubled.
+# shellcheck source=test/system/lib.bash
+. "$(dirname "$0")/lib.bash"
+# shellcheck source=test/system/hosts.bash
+. "$tests/system/hosts.bash"
+
+for host in one two node; do add_host $host; done
+mkdir shared
+printf '%s\n' SlurmctldHost=one 'SlurmctldHost=two(10.77.0.3)' "StateSaveLocation=$PWD/shared" \
+	'PartitionName=all Nodes=ALL Default=YES' >slurm.conf
+rejects "the second cannot start first" 'start the first SlurmctldHost first' on two sluice up --conf slurm.conf --listen two
+line=$(on one sluice up --conf slurm.conf --listen one | grep 'sluice join')
+on node sh -c "$line" >/dev/null
+sh -c "$line --login" >/dev/null
+early=$(submit --hold --wrap true)
+on two sluice up >/dev/null
+check "commands work on the host that stands by" "$early" "$(on two squeue -h -o %i)"
+
+leader() { scontrol ping | awk '{ print $3 }'; }
+pid_on() { on "$1" cat /var/lib/sluice/controller.pid; }
+standing_by() { eventually "$early" on "$1" squeue -h -j "$early" -o %i; }
+more_than() { (($(wc -l <acknowledged) > $1)) && echo yes; }
+progress() { eventually yes more_than $(($(wc -l <acknowledged) + 10)); }
+
+long=$(submit -o /dev/null --wrap 'until [ -e go ]; do sleep 0.1; done; exit 7')
+await RUNNING "$long"
+touch acknowledged
+until [[ -e enough ]]; do
+	submit -o /dev/null --wrap 'echo $SLURM_JOB_ID >>ran' >>acknowledged || echo failed >>errors
+	sleep 0.05 # a pace that one free core keeps up with
+done &
+submitter=$!
+
+progress
+kill -KILL "$(pid_on one)"
+soon "the twin takes over from a leader that is killed" two leader
+on one sluice up >/dev/null
+standing_by one
+progress
+frozen=$(pid_on two)
+kill -STOP "$frozen"
+soon "or frozen" one leader
+progress
+kill -CONT "$frozen"
+standing_by two
+check "which stands by when it wakes" one "$(on two scontrol ping | awk '{ print $3 }')"
+progress
+cut_off one
+soon "or cut off" two leader
+progress
+reconnect one
+standing_by one
+scontrol takeover
+soon "or when it is told to" one leader
+progress
+touch enough go
+wait $submitter
+
+PATIENCE=100 soon "the queue empties" "$early" squeue -h -o %i
+check "no submission failed" '' "$(cat errors 2>/dev/null)"
+check "every acknowledged job ran exactly once" '' "$(diff <(sort acknowledged) <(sort ran))"
+check "a job that ran through it all has its exit code" 7:0 "$(sacct -nXP -j "$long" -o ExitCode)"
+
+on two sh -c 'sluice down >/dev/null; rm -r /var/lib/sluice'
+on two sluice up --conf slurm.conf --listen two >/dev/null
+history=$(sacct -nXP -o JobID,State)
+kill -KILL "$(pid_on one)"
+soon "a twin that has lost its disk catches up from a snapshot" two leader
+check "with all of history" "$history" "$(sacct -nXP -o JobID,State)"
