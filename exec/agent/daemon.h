@@ -17,7 +17,7 @@ struct daemon {
 	int spawner; /* -1 if this only relays commands */
 	struct hooks hooks;
 
-	const char *address; /* to dial, in place of those in the home */
+	const char *only_address; /* to dial, in place of those in the home */
 	uint64_t epoch; /* the newest controller's that we have met */
 	struct conn *uplink;
 	struct event *redial, *heartbeat;

@@ -85,7 +85,7 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 	conf_free(&d->node.conf);
 	conf_init_from(&d->node.conf, &info->settings);
 	log_set_level(log_level_named(d->node.conf.agent_debug));
-	if (!d->address)
+	if (!d->only_address)
 		remember_twins(d);
 	if (d->spawner >= 0 && spawner_configure(d->spawner, info, &err) < 0)
 		log_error("%s", err.msg);
@@ -162,9 +162,9 @@ static void list_addresses(const struct daemon *d, struct strs *addresses)
 {
 	static const char *const files[] = { HOME_ADDRESS, HOME_TWINS };
 
-	if (d->address)
-		strs_add(addresses, d->address);
-	for (size_t i = 0; !d->address && i < LEN(files); i++) {
+	if (d->only_address)
+		strs_add(addresses, d->only_address);
+	for (size_t i = 0; !d->only_address && i < LEN(files); i++) {
 		char *line = home_read_line(d->node.home, files[i]);
 		struct strs words = { 0 };
 
@@ -201,7 +201,7 @@ void uplink_dial(struct daemon *d)
 	d->address = tcp_own_address(fd);
 	d->uplink = conn_new(d->base, fd, &handlers, d);
 	conn_secure(d->uplink, &d->keys, true);
-	if (n > 1 || d->address)
+	if (n > 1 || d->only_address)
 		conn_expect(d->uplink, TWIN_HANDSHAKE_SECONDS);
 }
 

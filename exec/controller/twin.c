@@ -233,7 +233,7 @@ bool twin_stand_by(struct controller *ctl, const struct twin *twin,
 	s.relay = (struct daemon){ .node = { ctl->home, twin->name },
 				   .base = ctl->base,
 				   .keys = ctl->keys,
-				   .address = twin->other,
+				   .only_address = twin->other,
 				   .spawner = -1 };
 	uplink_init(&s.relay);
 	for (int i = 0; i < NDOORS; i++)
