@@ -87,6 +87,7 @@ int bounds_check_rights(const struct call *call, const struct spec *spec,
 {
 	const char *what = spec->nice < 0	 ? "a negative --nice"
 			   : spec->priority	 ? "--priority"
+			   : spec->site_factor	 ? "a site factor"
 			   : spec->admin_comment ? "an administrator's comment"
 						 : NULL;
 

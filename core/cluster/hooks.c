@@ -80,13 +80,39 @@ static struct hook_order order_for(const struct cluster *c, const struct job *j)
 	return order;
 }
 
+/* By the node's own numbers, since a hook is behind no fence. */
+static void gpu_vars(struct strs *vars, const struct site *site,
+		     struct share *share)
+{
+	struct launch devices = { .share = share };
+	struct buf list = { 0 };
+
+	launch_add_devices(&devices, site);
+	EACH (const struct device, gpu, &devices.gpus) {
+		buf_sep(&list, ",");
+		buf_addu(&list, gpu->index);
+	}
+	if (list.len) {
+		env_set(vars, "SLURM_JOB_GPUS", "%s", list.p);
+		if (devices.gpu_env & ENV_NVIDIA)
+			env_set(vars, "CUDA_VISIBLE_DEVICES", "%s", list.p);
+		if (devices.gpu_env & ENV_AMD)
+			env_set(vars, "ROCR_VISIBLE_DEVICES", "%s", list.p);
+	}
+	buf_free(&list);
+	vec_free(&devices.gpus);
+	strs_free(&devices.vars);
+	strs_free(&devices.denied_devices);
+}
+
 static void send_to_share(struct cluster *c, struct hook_order order,
-			  const struct share *share)
+			  struct share *share)
 {
 	const struct strs common = order.vars;
 
 	order.vars = (struct strs){ 0 };
 	strs_extend(&order.vars, common.v);
+	gpu_vars(&order.vars, c->site, share);
 	cluster_send(c, share->node->peer, MSG_RUN_HOOK, &order);
 	strs_free(&order.vars);
 }
@@ -98,7 +124,7 @@ static void ask(struct cluster *c, const struct job *j, const struct node *only)
 
 	if (!kinds[j->hook].on_nodes)
 		cluster_send(c, PEER_HOOKS, MSG_RUN_HOOK, &order);
-	EACH (const struct share, share, &j->shares)
+	EACH (struct share, share, &j->shares)
 		if (share->in_hook && share->node &&
 		    (!only || share->node == only))
 			send_to_share(c, order, share);

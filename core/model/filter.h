@@ -47,7 +47,8 @@ RECORD(filter, FILTER)
 #define STATES_ALL (STATE_BIT(NSTATES) - 1)
 #define STATES_ACTIVE \
 	(STATE_BIT(PENDING) | STATE_BIT(RUNNING) | STATE_BIT(SUSPENDED) | \
-	 STATE_BIT(COMPLETING) | STATE_BIT(CONFIGURING))
+	 STATE_BIT(COMPLETING) | STATE_BIT(CONFIGURING) | \
+	 STATE_BIT(SPECIAL_EXIT))
 
 /* For a filter's members. Repeats of an option add up. */
 extern const struct type type_job_refs, type_states, type_node_names,
