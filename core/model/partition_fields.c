@@ -33,7 +33,7 @@ static struct value most(uint64_t limit)
 
 GETTER(available)
 {
-	static const char *const names[] = { "up", "down", "drain", "inact" };
+	static const char *const names[] = { "up", "down", "drain", "inactive" };
 
 	return V_TEXT(names[p->state % LEN(names)]);
 }
