@@ -33,7 +33,8 @@ static struct value most(uint64_t limit)
 
 GETTER(available)
 {
-	static const char *const names[] = { "up", "down", "drain", "inactive" };
+	static const char *const names[] = { "up", "down", "drain",
+					     "inactive" };
 
 	return V_TEXT(names[p->state % LEN(names)]);
 }

@@ -86,7 +86,9 @@ static bool try_start(struct pass *pass, struct lane *lane)
 	struct job *j = lane->next;
 	uint32_t minutes;
 
-	if (!could_start(pass, lane))
+	if (partition_bars(lane->line->partition, &lane->shape->need,
+			   lane_shortest(lane, j)) ||
+	    !could_start(pass, lane))
 		return false;
 	if (s->plan->claimed.first) {
 		plan_settle(s);
