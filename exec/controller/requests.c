@@ -8,6 +8,8 @@ static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 	/* A repeat has been accepted already. */
 	bool repeat = map_get(&ctl->cluster->requests, VAR_KEY(s->request));
 
+	if (s->spec && bounds_check_rights(call, s->spec, err) < 0)
+		return -1;
 	if (!repeat && reserve_check(ctl, err) < 0)
 		return -1;
 	if (!repeat && policy_is_on(ctl) && s->spec)
