@@ -236,6 +236,14 @@ void io_begin(struct shepherd *s)
 	stream_send(&s->stream, MSG_TASK_WANTS_INPUT, NULL);
 }
 
+void io_hang_up(struct shepherd *s)
+{
+	if (!s->launch->how || !s->running || !has_terminal(s->tasks))
+		return;
+	io_close(s->tasks, STDIN_FILENO);
+	io_close(s->tasks, STDOUT_FILENO);
+}
+
 void io_receive(struct shepherd *s, const struct segment *segment)
 {
 	if (segment->viewer) {

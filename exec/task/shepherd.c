@@ -153,6 +153,8 @@ void shepherd_control(struct shepherd *s, const struct run_control *control)
 		s->suspended = control->suspended;
 	} else if (control->what == CONTROL_STOP) {
 		s->abandoned |= control->abandoned;
+		if (s->abandoned)
+			io_hang_up(s);
 		stop(s, control->state ?: CANCELLED);
 		shepherd_check_done(s);
 	} else if (control->children) {

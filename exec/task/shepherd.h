@@ -93,6 +93,8 @@ void io_init(struct shepherd *s);
 /* Makes a task's pipes; `ends` gets the task's own. */
 int io_open(struct task *task, int ends[3], struct err *err);
 void io_begin(struct shepherd *s);
+/* Tells a task with a terminal that its user has gone. */
+void io_hang_up(struct shepherd *s);
 void io_receive(struct shepherd *s, const struct segment *segment);
 void io_task_ended(struct task *task, uint32_t status);
 /* Sends what is left in the pipes, and closes them. */

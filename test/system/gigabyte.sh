@@ -19,11 +19,11 @@ sent_all() { stat -c %s count 2>/dev/null | grep -c '^[1-9]'; }
 {
 	gigabyte
 	PATIENCE=300 eventually 1 sent_all >&2
-	peaks >peaks
+	peaks >measured
 } | srun cat | {
 	head -c $bytes | cksum >count
 	wc -c >extra
 }
 check 'it arrives intact' "$(gigabyte | cksum) 0" "$(cat count) $(cat extra)"
-check 'srun and the shepherd were measured' 2 "$(grep -cE '^(srun|sluice-shepherd) ' peaks)"
-check "no process grew above 64 MB (the most was $(sort -k2n peaks | tail -1))" '' "$(awk '$2 >= 61' peaks)"
+check 'srun and the shepherd were measured' 2 "$(grep -cE '^(srun|sluice-shepherd) ' measured)"
+check "no process grew above 64 MB (the most was $(sort -k2n measured | tail -1))" '' "$(awk '$2 >= 61' measured)"

@@ -49,6 +49,21 @@ eventually granted exists granted
 soon 'so does a killed salloc' '' jobs_left
 soon 'whose command is stopped' orphaned exists orphaned
 
+srun bash -c 'trap "touch warned" TERM; echo $SLURM_JOB_ID >id; mv id stubborn; while :; do sleep 0.05; done' 2>/dev/null &
+eventually stubborn exists stubborn
+scancel "$(cat stubborn)"
+wait $!
+check "a cancelled job's tasks get TERM and then KILL, and its srun fails" '137 warned' "$? $(exists warned)"
+srun -Q --hold true 2>/dev/null &
+eventually PENDING squeue -h -o %T
+scancel "$(jobs_left)"
+wait $!
+check 'so does one that is cancelled while it waits' 1 $?
+srun -Q --hold true &
+eventually PENDING squeue -h -o %T
+{ kill -TERM $! && wait $!; } 2>/dev/null
+soon 'an srun that is stopped while it waits leaves the queue' '' jobs_left
+
 salloc sh -c 'echo $SLURM_JOB_ID >id; mv id job; sleep 100' 2>messages &
 salloc=$!
 eventually job exists job

@@ -37,6 +37,17 @@ eventually '' squeue -h
 enter 'echo "srun gave $?, $(stty -a | grep -oE -- "-?isig")"'
 sees 'the terminal is as it was afterwards' 'srun gave 7, isig'
 
+for signal in HUP KILL; do
+	enter 'srun --pty bash --norc; stty sane; echo "gone with '$signal' $?"'
+	eventually RUNNING squeue -h -o %T
+	enter 'trap "touch hung-up.'$signal'" EXIT; echo $SLURM_JOB_ID >ready.'$signal
+	eventually ready.$signal ls ready.$signal
+	kill -$signal "$(pgrep -x srun)"
+	soon "its shell is hung up on when srun gets $signal" hung-up.$signal ls hung-up.$signal
+	eventually "gone with $signal 0" shown "gone with $signal 0"
+	eventually '' squeue -h
+done
+
 enter 'salloc bash --norc; echo "salloc gave $?"'
 sees 'salloc opens a shell' 'Granted job allocation'
 enter 'echo "in a job of $SLURM_NNODES"'

@@ -7,12 +7,13 @@
 enum { SECOND_INTERRUPT_MS = 1000 };
 
 /* The first time it stops the tasks, and the second it leaves that to the
- * controller, which does so when our connection closes. */
+ * controller, which does so when our connection closes. That also hangs up
+ * the terminal of task zero, whose shell would ignore SIGTERM. */
 static void on_abort(int signal UNUSED, short what UNUSED, void *arg)
 {
 	struct watch *w = arg;
 
-	if (w->aborting || w->viewer)
+	if (w->aborting || w->viewer || w->terminal)
 		watch_give_up(w);
 	w->aborting = true;
 	watch_say(w, "forcing job termination");
