@@ -6,8 +6,6 @@
 RECORD(device_list, DEVICE_LIST)
 SCHEMA(device_list, DEVICE_LIST)
 
-enum { ALL_ENV = ENV_NVIDIA | ENV_AMD | ENV_INTEL | ENV_OPENCL };
-
 /* What the share has of the device: all, some slices, or nothing. */
 static const struct amount *holding(const struct share *share,
 				    const struct device *device)
@@ -34,7 +32,7 @@ void launch_add_devices(struct launch *launch, const struct site *site)
 			strs_extend(&own, device->files.v);
 		if (!str_eq(device->name, "gpu"))
 			continue;
-		launch->gpu_env |= device->env ?: ALL_ENV;
+		launch->gpu_env |= device->env ?: ENV_ALL;
 		if (held)
 			vec_add(&launch->gpus, device);
 		if (held && device->slices && amount_is(held, "mps", NULL))

@@ -341,24 +341,6 @@ int on_change_reservation(struct cluster *c, struct call *call, struct err *err)
 	return 0;
 }
 
-int on_list_resources(struct cluster *c, struct call *call,
-		      struct err *err UNUSED)
-{
-	for (uint32_t i = 0; i < c->site->licenses.n; i++) {
-		struct license *license = c->site->licenses.v[i];
-
-		license->reserved = 0;
-		EACH (const struct reservation, r, &c->sched.reservations)
-			if (i < r->license_counts.n && in_force(c, r))
-				license->reserved += r->license_counts.v[i];
-	}
-	cluster_reply(c, call->who->peer, call->type,
-		      &(struct resource_page){
-			      c->sched.reservations, c->site->licenses,
-			      c->site->switches, c->site->conf.cluster_name });
-	return 0;
-}
-
 /* An account that is let in brings the accounts below it. */
 static const char *account_for(const struct cluster *c,
 			       const struct reservation *r, const char *account)
@@ -380,6 +362,8 @@ static int check_room(struct cluster *c, const struct reservation *r,
 {
 	struct need need;
 	int rc = need_of_job(&need, j, c->site, err);
+
+	need.switches = 0;
 
 	for (uint32_t i = 0;
 	     rc == 0 && i < MIN(need.licenses.n, r->license_counts.n); i++)
@@ -406,21 +390,29 @@ static int check_room(struct cluster *c, const struct reservation *r,
 	return rc < 0 ? err_wrap(err, "reservation %s", r->name) : 0;
 }
 
+static int check_unreserved(const struct cluster *c, const struct job *j,
+			    struct err *err)
+{
+	EACH (const struct partition, p, &c->site->partitions)
+		if (p->needs_reservation &&
+		    list_has(j->spec->partition, p->name))
+			return err_code(
+				err, E_ACCESS_DENIED,
+				"partition %s is only for jobs in a reservation",
+				p->name);
+	return 0;
+}
+
 int reservation_check_job(struct cluster *c, const struct call *call,
 			  const struct job *j, struct err *err)
 {
 	const struct reservation *r =
 		reservation_named(&c->sched, j->spec->reservation);
-	const struct partition *p = site_partition(c->site, j->spec->partition);
+
 	struct reservation rules;
 
 	if (!j->spec->reservation)
-		return p && p->needs_reservation
-			       ? err_code(
-					 err, E_ACCESS_DENIED,
-					 "partition %s is only for jobs in a reservation",
-					 p->name)
-			       : 0;
+		return check_unreserved(c, j, err);
 	if (!r)
 		return err_code(err, E_RESERVATION_INVALID,
 				"there is no reservation %s",
@@ -439,4 +431,38 @@ int reservation_check_job(struct cluster *c, const struct call *call,
 			r->groups ? " the groups " : "", r->groups ?: "",
 			r->accounts ? " the accounts " : "", r->accounts ?: "");
 	return check_room(c, r, j, err);
+}
+
+static bool is_for(const struct cluster *c, const struct reservation *r,
+		   const struct caller *who)
+{
+	if (!who->user)
+		return false;
+	EACH (const struct assoc, a, books_memberships(c->books, who->user))
+		if (reservation_admits(r, who->user, &who->groups,
+				       account_for(c, r, a->account)))
+			return true;
+	return reservation_admits(r, who->user, &who->groups, NULL);
+}
+
+int on_list_resources(struct cluster *c, struct call *call,
+		      struct err *err UNUSED)
+{
+	struct resource_page page = { .licenses = c->site->licenses,
+				      .switches = c->site->switches };
+	bool private = keeps_private(c, call, PRIVATE_RESERVATIONS);
+
+	EACH (struct license, license, &page.licenses)
+		license->reserved = 0;
+	EACH (struct reservation, r, &c->sched.reservations) {
+		for (uint32_t i = 0; in_force(c, r) && i < r->license_counts.n;
+		     i++)
+			((struct license *)page.licenses.v[i])->reserved +=
+				r->license_counts.v[i];
+		if (!private || is_for(c, r, call->who))
+			vec_add(&page.reservations, r);
+	}
+	cluster_reply(c, call->who->peer, call->type, &page);
+	vec_free(&page.reservations);
+	return 0;
 }

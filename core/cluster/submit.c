@@ -68,6 +68,7 @@ static int check_fit(struct cluster *c, const struct partition *p,
 	int rc = need_init(&need, spec, c->site, err);
 
 	need.wanted_nodes = need.min_nodes;
+	need.switches = 0;
 	if (rc == 0 &&
 	    !place(&need, c->site, p, &p->members, room_ever, NULL, where))
 		rc = place_explain(&need, c->site, &p->members, err);

@@ -52,6 +52,5 @@ extern const struct type type_gres, type_gpus; /* char * */
 extern const struct type type_gpus_per_node,
 	type_tres_per_task; /* struct spec */
 extern const struct type type_gres_flags; /* uint8_t */
-extern const struct type type_switch_limit; /* struct switch_limit */
 /* The SLURM_GPUS* variables that repeat a request. */
 void gres_request_vars(struct strs *vars, const struct spec *spec);

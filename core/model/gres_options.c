@@ -173,41 +173,6 @@ static void flags_print(const struct type *type, const void *member,
 				   type->names[i]);
 }
 
-/* COUNT[@TIME] */
-static int switches_parse(const struct type *type UNUSED, void *member,
-			  const char *text, struct err *err)
-{
-	const char *p = text;
-	int64_t seconds = 0;
-	uint64_t count;
-
-	if (!scan_number(&p, UINT16_MAX, &count) || (*p && *p != '@'))
-		return err_set(
-			err,
-			"\"%s\" is not a number of switches, like 1 or 2@10:00",
-			text);
-	if (*p && parse_seconds(p + 1, &seconds, err) < 0)
-		return -1;
-	*(struct switch_limit *)member = (struct switch_limit){
-		count, seconds < 0 ? INFINITE : MIN(seconds, INT32_MAX)
-	};
-	return 0;
-}
-
-static void switches_print(const struct type *type UNUSED, const void *member,
-			   struct buf *out)
-{
-	const struct switch_limit *limit = member;
-
-	if (limit->count)
-		buf_addu(out, limit->count);
-	if (limit->count && limit->seconds) {
-		buf_addc(out, '@');
-		print_seconds(out, limit->seconds, true);
-	}
-}
-
-const struct type type_switch_limit = { switches_parse, switches_print };
 const struct type type_gres = { list_parse, list_print };
 const struct type type_gpus = { gpus_parse, gpus_print };
 const struct type type_gpus_per_node = { per_node_parse, per_node_print };

@@ -305,3 +305,39 @@ const struct type type_switch = { switch_parse, switch_print, TAKES_OPTIONAL };
 const struct type type_hosts = { hosts_parse, hosts_print };
 const struct type type_rlimits = { rlimits_parse, rlimits_print,
 				   TAKES_OPTIONAL };
+
+/* COUNT[@TIME] */
+static int switches_parse(const struct type *type UNUSED, void *member,
+			  const char *text, struct err *err)
+{
+	const char *p = text;
+	int64_t seconds = 0;
+	uint64_t count;
+
+	if (!scan_number(&p, UINT16_MAX, &count) || (*p && *p != '@'))
+		return err_set(
+			err,
+			"\"%s\" is not a number of switches, like 1 or 2@10:00",
+			text);
+	if (*p && parse_seconds(p + 1, &seconds, err) < 0)
+		return -1;
+	*(struct switch_limit *)member = (struct switch_limit){
+		count, seconds < 0 ? INFINITE : MIN(seconds, INT32_MAX)
+	};
+	return 0;
+}
+
+static void switches_print(const struct type *type UNUSED, const void *member,
+			   struct buf *out)
+{
+	const struct switch_limit *limit = member;
+
+	if (limit->count)
+		buf_addu(out, limit->count);
+	if (limit->count && limit->seconds) {
+		buf_addc(out, '@');
+		print_seconds(out, limit->seconds, true);
+	}
+}
+
+const struct type type_switch_limit = { switches_parse, switches_print };

@@ -20,3 +20,4 @@ extern const struct type
 extern const struct type
 	type_hosts; /* char *: a host list, or a path with a "/" */
 extern const struct type type_rlimits; /* uint32_t: see rlimits.h */
+extern const struct type type_switch_limit; /* struct switch_limit */

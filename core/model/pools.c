@@ -2,6 +2,21 @@
 
 SCHEMA(device, DEVICE)
 
+void gpu_env_set(struct strs *vars, uint8_t env, const char *list)
+{
+	static const char *const names[] = { "CUDA_VISIBLE_DEVICES",
+					     "ROCR_VISIBLE_DEVICES",
+					     "ZE_AFFINITY_MASK",
+					     "GPU_DEVICE_ORDINAL" };
+
+	for (size_t i = 0; i < LEN(names); i++) {
+		if (env >> i & 1 && list)
+			env_set(vars, names[i], "%s", list);
+		else if (env >> i & 1)
+			env_unset(vars, names[i]);
+	}
+}
+
 bool pool_is(const struct pool *pool, const char *name, const char *type)
 {
 	return str_eq(pool->gres.name, name) &&

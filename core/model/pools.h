@@ -17,8 +17,12 @@ enum gpu_env {
 	ENV_AMD = 2,
 	ENV_INTEL = 4,
 	ENV_OPENCL = 8,
-	ENV_NONE = 16
+	ENV_NONE = 16,
+	ENV_ALL = ENV_NONE - 1
 };
+
+/* Sets those variables to the list, or with NULL removes them. */
+void gpu_env_set(struct strs *vars, uint8_t env, const char *list);
 
 #define DEVICE(F) \
 	F(1, STR, name) \

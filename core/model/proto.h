@@ -208,8 +208,7 @@ RECORD(node_page, NODE_PAGE)
 #define RESOURCE_PAGE(F) \
 	F(1, LIST(reservation), reservations) \
 	F(2, LIST(license), licenses) \
-	F(3, LIST(net_switch), switches) \
-	F(4, STR, cluster)
+	F(3, LIST(net_switch), switches)
 RECORD(resource_page, RESOURCE_PAGE)
 
 enum action {

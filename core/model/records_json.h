@@ -16,5 +16,8 @@ extern const struct json_layout running_step_json;
  * nodes. */
 extern const struct json_layout node_json, partition_json, node_group_json;
 
+/* A struct reservation, and a struct license. */
+extern const struct json_layout reservation_json, license_json;
+
 /* The members that end each of Slurm's documents: meta, errors and warnings. */
 void json_trailer(struct json *w, const char *cluster, const char *user);

@@ -1,5 +1,5 @@
 /* The output fields of reservations, licences and switches. */
-#include "core/model/fields.h"
+#include "core/model/records_json.h"
 #include "core/model/reservation.h"
 #include "core/model/topology.h"
 
@@ -110,3 +110,36 @@ const struct field switch_fields[] = {
 	{ .show = "Switches", .get = net_switch_switches },
 	{ 0 },
 };
+
+static const struct json_key reservation_keys[] = {
+	{ "name", as_text, "ReservationName" },
+	{ "start_time", as_optional, "StartTime" },
+	{ "end_time", as_optional, "EndTime" },
+	{ "node_list", as_text, "Nodes" },
+	{ "node_count", as_number, "NodeCnt" },
+	{ "core_count", as_number, "CoreCnt" },
+	{ "features", as_text, "Features" },
+	{ "partition", as_text, "PartitionName" },
+	{ "flags", as_list, "Flags" },
+	{ "tres", as_text, "TRES" },
+	{ "users", as_text, "Users" },
+	{ "groups", as_text, "Groups" },
+	{ "accounts", as_text, "Accounts" },
+	{ "licenses", as_text, "Licenses" },
+	{ 0 },
+};
+
+static const struct json_key license_keys[] = {
+	{ "LicenseName", as_text, "LicenseName" },
+	{ "Total", as_number, "Total" },
+	{ "Used", as_number, "Used" },
+	{ "Free", as_number, "Free" },
+	{ "Reserved", as_number, "Reserved" },
+	{ "Remote", as_bool, "Remote" },
+	{ 0 },
+};
+
+const struct json_layout reservation_json =
+	JSON_LAYOUT(reservation_keys, reservation_fields);
+const struct json_layout license_json =
+	JSON_LAYOUT(license_keys, license_fields);

@@ -48,6 +48,21 @@ static int typed_first(const void *a, const void *b, void *arg UNUSED)
 		   !((const struct gres_need *)b)->type);
 }
 
+static int check_slices(const struct need *need, struct err *err)
+{
+	uint32_t gpus = 0, slices = 0;
+
+	EACH (const struct gres_need, g, &need->gres) {
+		gpus += str_eq(g->name, "gpu");
+		slices += gres_is_slice(g->name);
+	}
+	if (slices > 1 || (slices && gpus))
+		return err_code(
+			err, E_INVALID_GRES,
+			"a job cannot have both whole GPUs and slices, or slices of two kinds");
+	return 0;
+}
+
 int need_read_gres(struct need *need, const struct spec *spec, struct err *err)
 {
 	const char *texts[] = { [FOR_JOB] = spec->tres_per_job,
@@ -66,7 +81,7 @@ int need_read_gres(struct need *need, const struct spec *spec, struct err *err)
 		wire_free_all(gres_schema, &list);
 	}
 	vec_sort(&need->gres, typed_first, NULL);
-	return rc;
+	return rc ?: check_slices(need, err);
 }
 
 /* A total that follows from an amount on each node or for each task needs no

@@ -535,8 +535,6 @@ bool place(const struct need *need, const struct site *site,
 	bool found;
 
 	out->reservation = NULL;
-	if (room == room_ever) /* it waits for its switches only so long */
-		c.need.switches = 0;
 	if (need->narrowed || need->excluded.n) {
 		bitmap_assign(&narrowed, candidates);
 		need_narrow(need, &narrowed);

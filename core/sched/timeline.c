@@ -354,10 +354,12 @@ bool timeline_fits_ever(struct sched *s, const struct need *need,
 			const struct partition *p)
 {
 	struct timeline *t = s->timeline;
+	struct need patient = *need;
 
+	patient.switches = 0; /* it waits for them only so long */
 	t->work += PLACE_WORK + s->site->nodes.n / NODES_PER_UNIT;
 	bitmap_assign(&t->candidates, &p->members);
 	bitmap_and(&t->candidates, &s->usable);
-	return place(need, s->site, p, &t->candidates, count_room_ever, t,
+	return place(&patient, s->site, p, &t->candidates, count_room_ever, t,
 		     &s->placement);
 }

@@ -247,3 +247,14 @@ struct node_page *query_nodes(struct rpc *rpc)
 		load_failed("slurm_load_partitions", err.msg);
 	return page;
 }
+
+struct resource_page *query_resources(struct rpc *rpc)
+{
+	struct err err;
+	struct resource_page *page =
+		rpc_call(rpc, MSG_LIST_RESOURCES, NULL, &err);
+
+	if (!page)
+		load_failed("slurm_load_reservations", err.msg);
+	return page;
+}

@@ -39,3 +39,4 @@ struct job_walk {
 
 void query_walk(struct rpc *rpc, const struct job_walk *walk);
 struct node_page *query_nodes(struct rpc *rpc);
+struct resource_page *query_resources(struct rpc *rpc);

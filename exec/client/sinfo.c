@@ -1,4 +1,5 @@
 /* sinfo: lists partitions and their nodes, a line for those that are alike. */
+#include "exec/client/sinfo.h"
 #include "core/model/node_state.h"
 #include "core/model/roster.h"
 #include "core/text/hostlist.h"
@@ -20,7 +21,7 @@ struct sinfo {
 	struct u32s states;
 	char *format, *long_format, *sort;
 	bool all, hide, by_node, dead, responding, exact, future, is_long,
-		reasons, summarize;
+		reasons, summarize, reservations;
 
 	struct rpc rpc;
 	struct map wanted; /* the names in `nodes` */
@@ -65,6 +66,8 @@ static const struct opt options[] = {
 	  "leave out the headings" },
 	{ "partition", 'p', &type_list, AT(partitions), "LIST",
 	  "only these partitions", "PARTITION" },
+	{ "reservation", 'T', &type_flag, AT(reservations), NULL,
+	  "list reservations instead" },
 	{ "responding", 'r', &type_flag, AT(responding), NULL,
 	  "only nodes that respond" },
 	{ "sort", 'S', &type_text, AT(sort), "KEYS",
@@ -280,6 +283,13 @@ static void list(void *arg)
 	wire_free(node_page_schema, page);
 }
 
+static void list_reservations(void *arg)
+{
+	struct sinfo *s = arg;
+
+	sinfo_list_reservations(&s->rpc, &s->report);
+}
+
 int sinfo_main(char **args)
 {
 	struct sinfo s = { 0 };
@@ -287,6 +297,7 @@ int sinfo_main(char **args)
 	report_parse_options(options, &s, "SINFO_", args);
 	EACH (char, name, &s.nodes)
 		map_put(&s.wanted, STR_KEY(name), name);
-	report_repeat(&s.rpc, &s.report, s.is_long, list, &s);
+	report_repeat(&s.rpc, &s.report, s.is_long,
+		      s.reservations ? list_reservations : list, &s);
 	return 0;
 }

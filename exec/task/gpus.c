@@ -6,16 +6,6 @@
 #include "exec/task/features.h"
 #include "exec/task/shepherd.h"
 
-static const struct {
-	uint8_t env;
-	const char *name;
-} variables[] = {
-	{ ENV_NVIDIA, "CUDA_VISIBLE_DEVICES" },
-	{ ENV_AMD, "ROCR_VISIBLE_DEVICES" },
-	{ ENV_INTEL, "ZE_AFFINITY_MASK" },
-	{ ENV_OPENCL, "GPU_DEVICE_ORDINAL" },
-};
-
 static struct gpu_bind binding;
 
 /* A driver numbers the cards that it can open, so behind a fence they start
@@ -59,9 +49,7 @@ static int begin(struct shepherd *s, struct err *err)
 	set_count(s, "SLURM_SHARDS_ON_NODE", "shard");
 	env_unset(&s->env, "SLURM_STEP_GPUS");
 	env_unset(&s->env, own);
-	for (size_t i = 0; i < LEN(variables); i++)
-		if (l->gpu_env & variables[i].env)
-			env_unset(&s->env, variables[i].name);
+	gpu_env_set(&s->env, l->gpu_env, NULL);
 	if (l->gpus.n) {
 		char *list = numbers(&l->gpus, NULL, false);
 
@@ -100,9 +88,7 @@ static int name_gpus(struct task *task, struct err *err UNUSED)
 	find_cores(l, nth, &cores);
 	gpu_bind_select(&binding, &l->gpus, nth, &cores, &seen);
 	list = numbers(&l->gpus, &seen, s->devices_fenced);
-	for (size_t i = 0; i < LEN(variables); i++)
-		if (l->gpu_env & variables[i].env)
-			env_set(&s->env, variables[i].name, "%s", list);
+	gpu_env_set(&s->env, l->gpu_env, list);
 	if (binding.verbose)
 		dprintf(STDERR_FILENO, "gpu-bind: task %u on %s has GPU %s\n",
 			task->rank, l->share->name,

@@ -28,10 +28,22 @@ static void show_close(const char *layout, const struct field *fields,
 	buf_free(&style.scratch);
 }
 
+static int show_json(struct scontrol *s, const char *key,
+		     const struct json_layout *layout, const struct vec *rows)
+{
+	struct style style = report_style(&s->report, FOR_SQUEUE);
+	struct document d;
+
+	document_open(&d, key);
+	EACH (const void, row, rows)
+		document_add(&d, layout, row, &style);
+	document_close(&d, &s->rpc);
+	return 0;
+}
+
 int show_reservations(struct scontrol *s, char **words)
 {
-	const struct resource_page *page =
-		scontrol_call(s, MSG_LIST_RESOURCES, NULL);
+	const struct resource_page *page = query_resources(&s->rpc);
 	struct style style = query_style(FOR_SCONTROL);
 	struct vec found = { 0 };
 	struct buf text = { 0 };
@@ -39,6 +51,8 @@ int show_reservations(struct scontrol *s, char **words)
 	EACH (struct reservation, r, &page->reservations)
 		if (!words[0] || str_eq(words[0], r->name))
 			vec_add(&found, r);
+	if (s->report.json)
+		return show_json(s, "reservations", &reservation_json, &found);
 	EACH (const struct reservation, r, &found)
 		print_record(&text, reservation_layout, reservation_fields, r,
 			     &style, s->one_line);
@@ -52,13 +66,14 @@ int show_reservations(struct scontrol *s, char **words)
 
 int show_licenses(struct scontrol *s, char **words)
 {
-	const struct resource_page *page =
-		scontrol_call(s, MSG_LIST_RESOURCES, NULL);
+	const struct resource_page *page = query_resources(&s->rpc);
 	struct vec found = { 0 };
 
 	EACH (struct license, license, &page->licenses)
 		if (!words[0] || str_eq(words[0], license->name))
 			vec_add(&found, license);
+	if (s->report.json)
+		return show_json(s, "licenses", &license_json, &found);
 	EACH (const struct license, license, &found) {
 		show_close("LicenseName", license_fields, license,
 			   s->one_line ? " " : "\n    ");
@@ -101,9 +116,11 @@ static bool is_asked_for(const struct net_switch *at, char **words)
 
 int show_topology(struct scontrol *s, char **words)
 {
-	const struct resource_page *page =
-		scontrol_call(s, MSG_LIST_RESOURCES, NULL);
+	const struct resource_page *page = query_resources(&s->rpc);
 	bool found = false;
+
+	if (s->report.json)
+		fatal("the topology has no JSON form");
 
 	EACH (const struct net_switch, at, &page->switches) {
 		if (!is_asked_for(at, words))
