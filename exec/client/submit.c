@@ -156,6 +156,15 @@ void submit_complete(struct job_opts *o)
 	spec->deadline = date_of(o->deadline, "deadline");
 }
 
+/* Where Slurm's text says enough, programs get that line alone. */
+static bool text_is_enough(int code)
+{
+	return code == E_INVALID_ACCOUNT || code == E_INVALID_QOS ||
+	       code == E_ACCOUNTING_POLICY || code == E_INVALID_LICENSES ||
+	       code == E_RESERVATION_ACCESS || code == E_RESERVATION_INVALID ||
+	       code == E_PARTITION_NOT_AVAIL;
+}
+
 void submit_refused(const struct rpc *rpc, const struct err *err,
 		    const char *what)
 {
@@ -168,7 +177,7 @@ void submit_refused(const struct rpc *rpc, const struct err *err,
 	/* Programs look for Slurm's text on the last line; the cause goes
 	 * first. */
 	if (fixed && err->msg[0])
-		complain("%s", err->msg);
+		(text_is_enough(err->code) ? hint : complain)("%s", err->msg);
 	fatal("%s: %s", what,
 	      fixed
 		      ?: err->msg[0] ? err->msg
