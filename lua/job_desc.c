@@ -209,6 +209,66 @@ SET(memory_either)
 		set_mem_per_node(lua, spec);
 }
 
+static void push_per_gpu(lua_State *lua, uint64_t amount)
+{
+	if (amount)
+		lua_pushfstring(lua, "gres/gpu:%I", (lua_Integer)amount);
+	else
+		lua_pushnil(lua);
+}
+
+/* From gres/gpu:N, or gres:gpu:N as older policies write it. */
+static uint64_t per_gpu_value(lua_State *lua)
+{
+	const char *text = luaL_optstring(lua, VALUE, ""),
+		   *amount = strrchr(text, ':');
+
+	lua_pushstring(lua, amount ? amount + 1 : *text ? text : NULL);
+	lua_replace(lua, VALUE);
+	return number_value(lua, INT32_MAX);
+}
+
+GET(mem_per_tres)
+{
+	push_per_gpu(lua, spec->mem_per_gpu);
+}
+
+SET(mem_per_tres)
+{
+	spec->mem_per_gpu = per_gpu_value(lua);
+}
+
+GET(cpus_per_tres)
+{
+	push_per_gpu(lua, spec->cpus_per_gpu);
+}
+
+SET(cpus_per_tres)
+{
+	spec->cpus_per_gpu = per_gpu_value(lua);
+}
+
+/* This one alone has "=" before each count. */
+GET(tres_per_task)
+{
+	char *text = xstrdup(spec->tres_per_task);
+
+	for (char *p = text; p && (p = strchr(p, ':')); p++)
+		if (strspn(p + 1, "0123456789") == strcspn(p + 1, ","))
+			*p = '=';
+	lua_pushstring(lua, text);
+	free(text);
+}
+
+SET(tres_per_task)
+{
+	const char *text = luaL_optstring(lua, VALUE, "");
+
+	str_set(&spec->tres_per_task, *text ? text : NULL);
+	for (char *p = spec->tres_per_task; p && (p = strchr(p, '='));)
+		*p = ':';
+}
+
 GET(argc)
 {
 	lua_pushinteger(lua, spec->argv.n);
@@ -239,6 +299,9 @@ static const struct special {
 	{ "min_mem_per_node", get_mem_per_node, set_mem_per_node },
 	{ "min_mem_per_cpu", get_mem_per_cpu, set_mem_per_cpu },
 	{ "pn_min_memory", get_memory, set_memory_either },
+	{ "mem_per_tres", get_mem_per_tres, set_mem_per_tres },
+	{ "cpus_per_tres", get_cpus_per_tres, set_cpus_per_tres },
+	{ "tres_per_task", get_tres_per_task, set_tres_per_task },
 	{ "argc", get_argc },
 	{ "argv", get_argv },
 };
@@ -284,7 +347,7 @@ static const struct {
 	{ "gres", offsetof(struct spec, tres_per_node) },
 	{ "tres_per_job", offsetof(struct spec, tres_per_job) },
 	{ "tres_per_node", offsetof(struct spec, tres_per_node) },
-	{ "tres_per_task", offsetof(struct spec, tres_per_task) },
+
 };
 
 static struct place place_of(const char *key)

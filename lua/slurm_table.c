@@ -239,6 +239,32 @@ void push_jobs(lua_State *lua, const struct filter *filter)
 	} while (query.from);
 }
 
+/* Slurm numbers MAINT as we do; the other flags differ, and are left out. */
+static void push_reservations(lua_State *lua)
+{
+	struct resource_page *page = ask(lua, MSG_LIST_RESOURCES, NULL);
+
+	lua_newtable(lua);
+	EACH (const struct reservation, r, &page->reservations) {
+		lua_newtable(lua);
+		set_string(lua, "name", r->name);
+		set_string(lua, "node_list", r->node_list);
+		set_string(lua, "partition", r->partition);
+		set_string(lua, "features", r->features);
+		set_string(lua, "licenses", r->licenses);
+		set_string(lua, "users", r->users);
+		set_string(lua, "accounts", r->accounts);
+		set_string(lua, "comment", r->comment);
+		set_integer(lua, "node_cnt", r->node_count);
+		set_integer(lua, "start_time", r->start);
+		set_integer(lua, "end_time", r->end);
+		set_integer(lua, "duration", (r->end - r->start) / 60);
+		set_integer(lua, "flags", r->flags & RESV_MAINT);
+		lua_setfield(lua, -2, r->name);
+	}
+	wire_free(resource_page_schema, page);
+}
+
 /* These cost a request each, so they are fetched once a call, if at all. */
 static int slurm_get(lua_State *lua)
 {
@@ -249,10 +275,13 @@ static int slurm_get(lua_State *lua)
 		lua_pushstring(lua, c->cluster);
 		return 1;
 	}
-	if (!str_eq(key, "jobs"))
+	if (!str_eq(key, "jobs") && !str_eq(key, "reservations"))
 		return 0;
 	if (lua_getfield(lua, LUA_REGISTRYINDEX, key) == LUA_TNIL) {
-		push_jobs(lua, &(struct filter){ 0 });
+		if (str_eq(key, "jobs"))
+			push_jobs(lua, &(struct filter){ 0 });
+		else
+			push_reservations(lua);
 		lua_pushvalue(lua, -1);
 		lua_setfield(lua, LUA_REGISTRYINDEX, key);
 	}

@@ -180,14 +180,26 @@ static int hire(struct judge *judge, struct err *err)
 	return judge->conn ? 0 : -1;
 }
 
+static void add_defaults(struct policy_case *it, const struct books *books)
+{
+	const struct account_user *user = books_user(books, it->user);
+	const struct assoc *assoc =
+		user ? books_assoc(books, user->default_account, it->user, NULL)
+		     : NULL;
+
+	it->default_account = user ? user->default_account : NULL;
+	it->default_qos = assoc ? (char *)assoc_default_qos(assoc) : NULL;
+}
+
 static void put(struct judge *judge, struct question *q,
 		const struct caller *who)
 {
 	const struct cluster *c = judge->runner->ctl->cluster;
 	struct policy_case it = { q->body, who->uid, who->gid, who->user,
 				  c->site->conf.cluster_name };
-
 	struct submission changes = { .spec = &(struct spec){ 0 } };
+
+	add_defaults(&it, c->books);
 
 	if (q->type == MSG_UPDATE_JOBS) {
 		struct job_update *update = q->body;

@@ -201,11 +201,13 @@ static inline void rig_keep(struct vec *rows, struct map *places, void *row,
 	map_put(places, STR_KEY(key), row);
 }
 
-/* As after a crash: no node has registered yet. */
-static inline void rig_restart(struct rig *r)
+/* Gives a new cluster all that has been committed. */
+static inline void rig_restore(struct rig *r)
 {
-	struct batch all = { .number = r->c->committed };
-	int64_t now = r->c->now;
+	const struct batch *last =
+		r->batches.n ? r->batches.v[r->batches.n - 1] : NULL;
+	struct batch all = { .number = last ? last->number : 0 };
+
 	struct map places = { 0 };
 	struct err err;
 	char key[256];
@@ -232,8 +234,6 @@ static inline void rig_restart(struct rig *r)
 				!row->ended);
 	}
 #undef KEY
-	cluster_free(r->c);
-	rig_open(r, now);
 	if (cluster_restore(r->c, &all, &err) < 0)
 		fail_msg("%s", err.msg);
 	cluster_resume(r->c);
@@ -242,6 +242,16 @@ static inline void rig_restart(struct rig *r)
 	vec_free(&all.jobs);
 	vec_free(&all.steps);
 	map_free(&places, NULL);
+}
+
+/* As after a crash: no node has registered yet. */
+static inline void rig_restart(struct rig *r)
+{
+	int64_t now = r->c->now;
+
+	cluster_free(r->c);
+	rig_open(r, now);
+	rig_restore(r);
 }
 
 static inline void rig_stop(struct rig *r)

@@ -32,6 +32,9 @@ void *scontrol_call(struct scontrol *s, enum msg_type type, const void *request)
 	struct err err;
 	void *reply = rpc_call(&s->rpc, type, request, &err);
 
+	if (!reply)
+		EACH (const char, note, &s->rpc.notes)
+			complain("%s", note);
 	if (!reply && err_text(err.code))
 		fatal("%s: %s", err_text(err.code), err.msg);
 	if (!reply)
