@@ -44,6 +44,8 @@ RECORD(sharing, SHARING)
 	F(13, U32, job_factor) \
 	F(130, U8, preempt_mode) \
 	F(131, U32, grace_time) \
+	F(132, U8, \
+	  preempt_in_force) /* as resolved: its own mode, or the cluster's */ \
 	F(14, EMBED(mem_rules), mem) \
 	F(15, STR, allow_groups) \
 	F(90, STR, allow_accounts) \

@@ -25,6 +25,13 @@ static struct value minutes(uint32_t limit, const struct style *style)
 		     : V_NONE(IN_SINFO ? "n/a" : "NONE");
 }
 
+static struct value preempt_words(uint8_t mode, struct style *style)
+{
+	buf_cut(&style->scratch, 0);
+	type_preempt_mode.print(&type_preempt_mode, &mode, &style->scratch);
+	return mode ? V_SCRATCH(style) : V_TEXT("OFF");
+}
+
 static struct value most(uint64_t limit)
 {
 	return limit && limit != INFINITE ? V_NUMBER(limit)
@@ -121,7 +128,8 @@ PLAIN(max_nodes, p->max_nodes ? most(p->max_nodes) : V_NUMBER(0))
 PLAIN(max_cpus, most(p->max_cpus_per_node))
 PLAIN(tier, V_NUMBER(p->tier))
 PLAIN(job_factor, V_NUMBER(p->job_factor))
-PLAIN(preempt_mode, V_TEXT("OFF"))
+PLAIN(preempt_mode, preempt_words(p->preempt_in_force, style))
+PLAIN(grace_time, V_NUMBER(p->grace_time))
 PLAIN(def_per_node, p->mem.def_per_cpu ? V_BLANK() : most(p->mem.def_per_node))
 PLAIN(max_per_node, p->mem.max_per_cpu ? V_BLANK() : most(p->mem.max_per_node))
 IF_SET(def_per_cpu, V_NUMBER, mem.def_per_cpu)
@@ -184,6 +192,7 @@ const struct field partition_fields[] = {
 	{ 'h', "OverSubscribe", "OVERSUBSCRIBE", .show = "OverSubscribe",
 	  get_sharing },
 	{ .show = "ExclusiveUser", .get = get_exclusive_user },
+	{ .show = "GraceTime", .get = get_grace_time },
 	{ .show = "LLN", .get = get_least_loaded },
 	{ 0 },
 };

@@ -4,7 +4,7 @@
 
 #include "core/text/quantity.h"
 
-enum { DEFAULT_DEPTH = 100, DEPTH_MAX = 10000 };
+enum { DEFAULT_DEPTH = 8, DEPTH_MAX = 10000 };
 
 static const char *const priority_types[] = { "priority/multifactor",
 					      "priority/basic", NULL };
@@ -180,8 +180,9 @@ const struct type type_sched_options = { options_parse, options_print };
 void scheduling_init(struct scheduling *s)
 {
 	s->options.depth = DEFAULT_DEPTH;
+	/* An hour's wait is worth a thousand. */
 	s->weights = (struct weights){
-		.of = { [FACTOR_AGE] = 10000, [FACTOR_FAIRSHARE] = 1000 }
+		.of = { [FACTOR_AGE] = 168000, [FACTOR_FAIRSHARE] = 3000 }
 	};
 }
 

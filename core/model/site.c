@@ -151,6 +151,8 @@ static int resolve_partition(const struct site *site, struct partition *p,
 		return err_wrap(err, "partition %s", p->name);
 	free(p->node_list);
 	p->node_list = site_fold(site, &p->members);
+	p->preempt_in_force =
+		p->preempt_mode ?: site->conf.scheduling.preempt_mode;
 	p->total_nodes = p->total_cpus = p->total_mem = 0;
 	BIT_EACH (i, &p->members) {
 		const struct node *node = site->nodes.v[i];

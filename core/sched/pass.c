@@ -105,6 +105,8 @@ static bool try_start(struct pass *pass, struct lane *lane)
 	}
 	s->timeline->work += START_WORK + s->placement.n;
 	pass->starts_left--;
+	s->plan->basis++; /* slots behind it may have to move */
+	shape_served(s, lane->shape);
 	s->host.start(s->host.arg, j, lane->line->partition, &s->placement,
 		      minutes);
 	return true;
@@ -265,9 +267,9 @@ void sched_pass(struct sched *s, uint32_t most)
 	preempt_resume(s);
 	if (!queue_sort(s))
 		return;
-	s->stale |=
-		q->last_work < WORK_CHEAP || (q->retry && q->retry <= *s->now);
-	if (s->stale) {
+	s->stale |= q->retry && q->retry <= *s->now;
+	if (s->stale || q->last_work < WORK_CHEAP) {
+		q->era++;
 		q->retry = 0;
 		together_forget(s, NULL);
 	}

@@ -60,6 +60,7 @@ void plan_free(struct sched *s)
 	bitmap_free(&plan->closed);
 	bitmap_free(&plan->nodes);
 	bitmap_free(&plan->others);
+	bitmap_free(&plan->former);
 	free(plan->shown);
 	free(plan);
 }
@@ -67,6 +68,12 @@ void plan_free(struct sched *s)
 static struct slot *first_of(const struct list *list)
 {
 	return list->first ? OWNER(list->first, struct slot, link) : NULL;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t more)
+{
+	hash = (hash ^ more) * UINT64_C(0x9e3779b97f4a7c15);
+	return hash ^ hash >> 32;
 }
 
 void plan_begin(struct sched *s)
@@ -85,6 +92,7 @@ void plan_begin(struct sched *s)
 	plan->work_began = s->timeline->work;
 	plan->work_limit =
 		plan->work_began + MIN(MAX(plan->credit, 0), WORK_PER_WALK);
+	plan->basis = mix(1, s->queue->upsets);
 	plan->forecast_version = 0;
 }
 
@@ -273,18 +281,45 @@ static void slot_renew(struct sched *s, struct slot *slot)
 	slot_release(s, slot);
 	slot->partition = slot->lane->line->partition;
 	slot->made = *s->now;
-	slot->version = s->queue->version;
+	slot->basis = s->plan->basis;
 	slot->unknown = false;
 	slot->cost = 0;
+}
+
+static void slot_bitmap(const struct slot *slot, struct bitmap *nodes)
+{
+	bitmap_assign(nodes, &(struct bitmap){ 0 });
+	for (uint32_t i = 0; i < slot->hold.nparts; i++)
+		bit_set(nodes, slot->hold.parts[i].node);
+}
+
+/* Other nodes at the same time might be those of a slot behind it. */
+static void stay_put(struct sched *s, const struct slot *slot, int64_t start,
+		     struct bitmap *old)
+{
+	struct search search = { s, slot->lane,
+				 lane_shortest(slot->lane, slot->job) };
+	struct bitmap *found = &s->plan->nodes;
+
+	keep_picks(found, &s->placement);
+	bitmap_and(old, &s->usable);
+	if (!bitmap_within(found, old) && !fits_at(&search, start, old, true))
+		fits_at(&search, start, found, true);
 }
 
 static void slot_find(struct sched *s, struct slot *slot)
 {
 	uint64_t began = s->timeline->work;
-	int64_t start;
+	int64_t was = slot->partition == slot->lane->line->partition
+			      ? slot->start
+			      : 0,
+		start;
 
+	slot_bitmap(slot, &s->plan->former);
 	slot_renew(s, slot);
 	start = plan_earliest(s, slot->lane, slot->job);
+	if (was && start == was)
+		stay_put(s, slot, start, &s->plan->former);
 	slot->unknown = start < 0;
 	slot->start = MAX(start, 0);
 	if (slot->start)
@@ -297,7 +332,7 @@ static bool is_due(const struct sched *s, const struct slot *slot)
 	int64_t age = *s->now - slot->made;
 
 	if (slot->firm == s->queue->era ||
-	    (slot->version == s->queue->version && !age))
+	    (slot->basis == s->plan->basis && (!age || slot->start > *s->now)))
 		return false;
 	/* Without a slot, the first of a line might never start. */
 	if (slot->leads &&
@@ -311,6 +346,8 @@ static bool is_due(const struct sched *s, const struct slot *slot)
 
 static void slot_settle(struct sched *s, struct slot *slot)
 {
+	s->plan->basis =
+		mix(mix(s->plan->basis, slot->id), (uint64_t)slot->start);
 	slot->hold.active = true;
 	slot_move(slot, &s->plan->settled);
 	if (slot->leads && (slot->unknown || !slot->made)) {
@@ -340,10 +377,6 @@ void plan_fix(struct sched *s, struct slot *slot, int64_t start)
 
 char *slot_nodes(const struct sched *s, const struct slot *slot)
 {
-	struct bitmap *nodes = &s->plan->others;
-
-	bitmap_assign(nodes, &(struct bitmap){ 0 });
-	for (uint32_t i = 0; i < slot->hold.nparts; i++)
-		bit_set(nodes, slot->hold.parts[i].node);
-	return site_fold(s->site, nodes);
+	slot_bitmap(slot, &s->plan->others);
+	return site_fold(s->site, &s->plan->others);
 }

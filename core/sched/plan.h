@@ -28,7 +28,8 @@ struct slot {
 	bool binds; /* jobs behind it may not delay it */
 	bool unknown; /* the search for its time was given up */
 	int64_t made, seen;
-	uint64_t cost, version;
+	uint64_t cost;
+	uint64_t basis; /* the plan's, when it was found */
 	uint64_t firm; /* the era in which victims were chosen to make room for
 			  it */
 	struct list *list;
@@ -43,11 +44,12 @@ struct plan {
 	struct list old, claimed,
 		settled; /* the last two in order of priority */
 	struct bitmap closed; /* nodes kept for jobs that have no time */
-	struct bitmap nodes, others; /* scratch */
+	struct bitmap nodes, others, former; /* scratch */
 
 	int64_t credit,
 		credited; /* work that may still be done, and as of when */
 	uint64_t work_began, work_limit; /* of this walk */
+	uint64_t basis; /* a hash of the upsets so far, and the settled slots */
 	uint64_t forecast_version;
 	int64_t forecast_time;
 	char *shown; /* the nodes that sched_show() last gave */

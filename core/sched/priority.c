@@ -7,6 +7,16 @@
 
 enum { BASIC_PRIORITY = 1 << 30 };
 
+/* The default policy; docs/scheduling.md has the figures behind it. */
+enum {
+	IN_ORDER_SECONDS = 120, /* so long, a job's age is just its wait */
+	BULK_JOBS = 32,
+	BRIEF_MINUTES =
+		60, /* the time limit that gets half of its head start */
+	BRIEF_HEAD_START = 24 * 3600,
+	WIDE_HEAD_START = 32 * 3600,
+};
+
 static const struct scheduling *rules(const struct sched *s)
 {
 	return &s->site->conf.scheduling;
@@ -52,12 +62,41 @@ static uint32_t max_age(const struct sched *s)
 	return MAX(rules(s)->max_age, 1);
 }
 
+/* An array, or a run of like jobs. */
+static bool is_bulk(const struct job *j)
+{
+	return j->shape && (j->shape->njobs > BULK_JOBS || j->array_tasks.n);
+}
+
+/* Short jobs cost others little, and wide ones are the hardest to fit in. */
+static int64_t head_start(const struct sched *s, const struct job *j)
+{
+	double brevity = (double)BRIEF_MINUTES /
+			 (BRIEF_MINUTES + (double)j->spec->time_limit);
+	double width = (double)j->tres.cpus /
+		       (double)MAX(queue_yardsticks(s)->cpus, 1);
+
+	return (int64_t)(BRIEF_HEAD_START * brevity +
+			 WIDE_HEAD_START * MIN(width, 1));
+}
+
+/* Under the default weights, a backlog does not age while it is being served,
+ * and any other job gets a head start. Neither changes the order in a shape. */
 static int64_t age(const struct sched *s, enum accrual accrual,
 		   const struct job *j)
 {
-	int64_t since = accrual_start(accrual, j);
+	int64_t since = accrual_start(accrual, j), waited = *s->now - since;
 
-	return since ? MIN(MAX(*s->now - since, 0), max_age(s)) : 0;
+	if (!since)
+		return 0;
+	if (!rules(s)->weights.given && waited > IN_ORDER_SECONDS) {
+		if (is_bulk(j) && j->shape->served > since)
+			waited = MIN(waited, *s->now - j->shape->served +
+						     IN_ORDER_SECONDS);
+		else
+			waited += head_start(s, j);
+	}
+	return MIN(MAX(waited, 0), max_age(s));
 }
 
 double priority_seniority(const struct sched *s, enum accrual accrual,

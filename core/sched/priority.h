@@ -28,6 +28,6 @@ enum accrual { ACCRUE_NEVER, ACCRUE_ELIGIBLE, ACCRUE_ALWAYS };
 enum accrual priority_accrual(const struct sched *s, const struct job *j);
 int64_t accrual_start(enum accrual accrual, const struct job *j);
 /* The weighted age less what every job gains with time. So it stays the same
- * while a job ages, and falls only when the job does not. */
+ * while a job ages with the clock. */
 double priority_seniority(const struct sched *s, enum accrual accrual,
 			  const struct job *j);

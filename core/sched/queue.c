@@ -324,6 +324,7 @@ void queue_note_changes(struct sched *s)
 {
 	s->queue->era += s->stale;
 	s->queue->version += s->stale;
+	s->queue->upsets += s->stale;
 	s->stale = false;
 }
 
@@ -401,6 +402,7 @@ void sched_add(struct sched *s, struct job *j)
 	sched_remove(s, j);
 	j->shape = shape_of(s, j);
 	tree_insert(&j->shape->jobs, &j->twig, job_before);
+	j->shape->njobs++;
 	if (shape_first(j->shape) == j)
 		touch(s->queue, j->shape);
 	/* Its elders may each be waiting for victims of their own. */
@@ -409,6 +411,13 @@ void sched_add(struct sched *s, struct job *j)
 		for (uint32_t i = 0; i < j->shape->nlanes; i++)
 			j->shape->lanes[i].tried = 0;
 	s->queue->version++;
+}
+
+void shape_served(struct sched *s, struct shape *shape)
+{
+	shape->served = *s->now;
+	s->queue->upsets++;
+	touch(s->queue, shape);
 }
 
 void sched_remove(struct sched *s, struct job *j)
@@ -423,6 +432,7 @@ void sched_remove(struct sched *s, struct job *j)
 	if (shape_first(shape) == j)
 		touch(s->queue, shape);
 	tree_remove(&shape->jobs, &j->twig);
+	shape->njobs--;
 	j->shape = NULL;
 	plan_forget(s, j->id);
 	together_forget(s, j);

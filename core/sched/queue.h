@@ -37,6 +37,8 @@ struct lane {
 struct shape {
 	struct buf key;
 	struct tree jobs;
+	uint32_t njobs;
+	int64_t served; /* when one of them last started */
 	struct need need;
 	enum accrual accrual;
 	struct lane *lanes;
@@ -80,6 +82,7 @@ struct queue {
 
 	uint64_t era; /* changes when a job that could not start may */
 	uint64_t version; /* changes with the era, and with the queue */
+	uint64_t upsets; /* counts what may move a slot, other than a new job */
 	uint64_t passed; /* the version that the last pass saw */
 	int64_t due; /* of a pass that no event will ask for */
 	int64_t retry; /* when time alone may let a job start */
@@ -102,6 +105,8 @@ struct line *line_of(const struct sched *s, const struct partition *p);
  * the queue. */
 void shape_build(struct sched *s, struct shape *shape, const struct job *j);
 void shape_clear(struct shape *shape);
+void shape_served(struct sched *s,
+		  struct shape *shape); /* one of its jobs starts */
 struct job *shape_first(const struct shape *shape);
 struct job *shape_next(const struct job *j);
 

@@ -28,7 +28,7 @@ static const char partition_layout[] =
 	"PartitionName\n"
 	"AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos\n"
 	"AllocNodes Default QoS\n"
-	"DefaultTime ExclusiveUser Hidden\n"
+	"DefaultTime ExclusiveUser GraceTime Hidden\n"
 	"MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode\n"
 	"Nodes\n"
 	"PriorityJobFactor PriorityTier RootOnly ReqResv OverSubscribe\n"
