@@ -1,6 +1,7 @@
 # make            builds ./sluice
 # make demo       starts a four-node cluster here and runs a job on it
 # make test       runs the tests; SUITES="first unit" picks some
+# make bench-history  times sacct and sreport over five million finished jobs
 # make lint       format, clang-tidy, shellcheck, luacheck and the layer check
 # make sanitize   the unit tests and a few suites under ASan and UBSan
 
@@ -26,7 +27,7 @@ UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
 
 TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy)
 
-.PHONY: all packages demo test units lint format sanitize clean
+.PHONY: all bench-history packages demo test units lint format sanitize clean
 .SECONDARY:
 
 all: packages
@@ -52,6 +53,9 @@ $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libsluice.a
 	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
 units: $(PROGRAM) $(UNITS)
+
+bench-history: all
+	@test/bench/history
 
 demo: all
 	@docs/demo

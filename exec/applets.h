@@ -28,6 +28,12 @@ enum applet_kind {
 	F("simulate", simulate, OWN, \
 	  "replay a trace or past jobs under other settings") \
 	F("why", why, OWN, "say why a job waits, or what ended it") \
+	F("backup", backup, OWN, \
+	  "copy its jobs, accounts and key to one file") \
+	F("restore", restore, OWN, "go back to a backup") \
+	F("purge", purge, OWN, "delete or archive old jobs") \
+	F("import", import, OWN, \
+	  "take in past jobs from Slurm, or from an archive") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \
 	F("salloc", salloc, LINKED, "get an allocation") \
@@ -43,6 +49,7 @@ enum applet_kind {
 	F("sacctmgr", sacctmgr, LINKED, \
 	  "show and change accounts, users and QOS") \
 	F("sshare", sshare, LINKED, "list shares and usage") \
+	F("sreport", sreport, LINKED, "report on usage") \
 	F("mybalance", mybalance, LINKED, \
 	  "show the hours granted, used and left") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \

@@ -17,6 +17,7 @@
 #define HOME_STATE "state" /* private: keys and the database */
 #define HOME_NODES "nodes" /* a folder for each agent */
 #define CLUSTER_KEY "cluster.key" /* in the state */
+#define HOME_DATABASE "sluice.db" /* the same */
 #define NODE_PIDFILE "agent.pid"
 #define NODE_KEY "agent.key"
 #define NODE_CERTIFICATE "agent.certificate"

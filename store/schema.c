@@ -32,6 +32,12 @@ static const char *const migrations[] = {
 	"  body BLOB NOT NULL,"
 	"  PRIMARY KEY (kind, key)) WITHOUT ROWID;"
 	"CREATE TABLE blobs (hash BLOB PRIMARY KEY, body BLOB NOT NULL);"
+	"CREATE TABLE totals ("
+	"  span INTEGER NOT NULL,"
+	"  at INTEGER NOT NULL,"
+	"  key BLOB NOT NULL,"
+	"  body BLOB NOT NULL,"
+	"  PRIMARY KEY (span, at, key)) WITHOUT ROWID;"
 	"CREATE TABLE last_batch (number INTEGER NOT NULL);"
 	"INSERT INTO last_batch VALUES (0);",
 };

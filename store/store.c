@@ -96,6 +96,8 @@ static int put_batch(struct db *db, const struct batch *b, struct err *err)
 	EACH (const struct blob_row, row, &b->blobs)
 		if (put_blob(db, row, err) < 0)
 			return -1;
+	if (totals_put(db, &b->stints, err) < 0)
+		return -1;
 	return db_run(db, err, "UPDATE last_batch SET number = ?", "i",
 		      (int64_t)b->number);
 }

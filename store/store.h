@@ -10,6 +10,7 @@
 
 #include "core/model/batch.h"
 #include "core/model/proto.h"
+#include "core/model/rollup.h"
 
 struct store;
 
@@ -42,3 +43,9 @@ typedef void store_page_fn(void *arg, const struct buf *page,
 /* Answers an accounting query on a thread of its own. Takes over the query. */
 void store_history(struct store *s, struct job_query *query,
 		   const char *cluster, store_page_fn *done, void *arg);
+
+typedef void store_totals_fn(void *arg, const struct totals_query *query,
+			     struct rollup *found, const struct err *failure);
+/* Adds up a period's usage on the same thread. Takes over the query. */
+void store_totals(struct store *s, struct totals_query *query,
+		  store_totals_fn *done, void *arg);

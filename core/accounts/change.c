@@ -174,6 +174,11 @@ static int set_on(struct session *s, enum holder holder, void *record,
 	    !limits_apply(s->books))
 		warn(s,
 		     "limits have no effect until slurm.conf has AccountingStorageEnforce=limits");
+	if (attr->type == &type_qos_flags && term->sign != '-' &&
+	    (list_has(value, "PartitionMaxNodes") ||
+	     list_has(value, "PartitionMinNodes")))
+		warn(s,
+		     "the flags PartitionMaxNodes and PartitionMinNodes have no effect");
 	journal_change(&s->journal, holder, record);
 	return attr_set(attr, holder, record, (char)term->sign, value, s->err);
 }

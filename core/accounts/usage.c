@@ -171,10 +171,13 @@ int64_t promised_seconds(uint32_t time_limit)
 	       INT64_C(60);
 }
 
-void books_bill(const struct books *b UNUSED, const struct partition *p,
+void books_bill(const struct books *b, const struct partition *p,
 		struct tres *tres)
 {
-	tres->billing = billing_of(p ? p->billing_weights : NULL, tres, false);
+	const char *flags = (*b->host.site)->conf.scheduling.priority_flags;
+
+	tres->billing = billing_of(p ? p->billing_weights : NULL, tres,
+				   list_has(flags, "MAX_TRES"));
 }
 
 /* The one that it runs in, or the first that it may. */

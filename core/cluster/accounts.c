@@ -10,6 +10,50 @@ bool keeps_private(const struct cluster *c, const struct call *call,
 	return c->site->conf.private_data & what && !(call->rights & OPERATOR);
 }
 
+bool may_see_job(const struct cluster *c, const struct call *call,
+		 const struct job *j)
+{
+	return !keeps_private(c, call, PRIVATE_JOBS) ||
+	       j->uid == call->who->uid ||
+	       coordinates(call, idmap_get(&c->books->assocs, j->assoc_id));
+}
+
+/* A coordinator sees others' past jobs by naming their accounts. */
+static int narrow_history(const struct cluster *c, const struct call *call,
+			  struct filter *filter, struct err *err)
+{
+	bool coordinated = filter->accounts.n;
+
+	EACH (const char, name, &filter->accounts)
+		coordinated &= coordinates(call, books_account(c->books, name));
+	if (coordinated || !keeps_private(c, call, PRIVATE_JOBS))
+		return 0;
+	if (filter->uids.n && !u32s_has(&filter->uids, call->who->uid))
+		return err_code(
+			err, E_ACCESS_DENIED,
+			"other users' jobs are private here (PrivateData)");
+	u32s_free(&filter->uids);
+	u32s_add(&filter->uids, call->who->uid);
+	return 0;
+}
+
+int cluster_narrow_query(const struct cluster *c, struct call *call,
+			 struct err *err)
+{
+	struct totals_query *query = call->body;
+
+	if (call->type == MSG_HISTORY)
+		return narrow_history(c, call,
+				      &((struct job_query *)call->body)->filter,
+				      err);
+	if (query->from < 0 || query->from > query->to ||
+	    query->to > INT64_MAX / 2)
+		return err_set(err, "the period must lie after 1970");
+	if (keeps_private(c, call, PRIVATE_USAGE))
+		str_set(&query->only_user, call->who->user ?: " ");
+	return 0;
+}
+
 int on_change_books(struct cluster *c, struct call *call, struct err *err)
 {
 	const struct books_change *change = call->body;

@@ -246,6 +246,13 @@ static int64_t period_start(enum reset_period period, time_t now, int ahead)
 	return mktime(&tm);
 }
 
+int64_t usage_period_start(const struct cluster *c)
+{
+	enum reset_period period = c->site->conf.reset_period;
+
+	return period == RESET_NONE ? 0 : period_start(period, c->now, 0);
+}
+
 static void reset_usage(struct cluster *c)
 {
 	struct vec all = { 0 };
@@ -286,7 +293,7 @@ void charging_resume(struct cluster *c)
 					p->name, p->qos);
 	if (period == RESET_NONE)
 		return;
-	if (last_used && last_used < period_start(period, c->now, 0))
+	if (last_used && last_used < usage_period_start(c))
 		reset_usage(c);
 	c->new_period.fire = on_new_period;
 	timer_set(c, &c->new_period, period_start(period, c->now, 1));

@@ -59,6 +59,7 @@ void cluster_free(struct cluster *c)
 	u32s_free(&c->to_review);
 	blobs_free(c);
 	books_free(c->books);
+	capacity_clear(&c->capacity);
 	amendments_free(c);
 	vec_free(&c->timers.items);
 	wire_free(batch_schema, c->batch);

@@ -15,6 +15,7 @@
 
 #include "core/model/batch.h"
 #include "core/model/proto.h"
+#include "core/model/rollup.h"
 #include "core/sched/sched.h"
 
 /* Where MSG_MAIL goes. */
@@ -43,12 +44,26 @@ struct cluster_host {
 	F(2, U64, last_serial)
 RECORD(counters, COUNTERS)
 
+/* The resources of all nodes, and of those that are down, since some time. */
+#define PROVISION(F) \
+	F(1, I64, since) \
+	F(2, EMBED(sums), all) \
+	F(3, EMBED(sums), down)
+
+struct provision {
+	MEMBERS(PROVISION)
+	struct bitmap present_nodes, down_nodes;
+	bool counted; /* the bitmaps agree with the sums */
+};
+DECLARE(provision)
+
 struct cluster {
 	int64_t now;
 	struct cluster_host host;
 	struct site *site;
 	struct sched sched;
 	struct books *books;
+	struct provision capacity;
 	struct timer audit, new_period; /* of the books */
 	struct heap timers;
 	struct counters counters;
@@ -134,6 +149,14 @@ int cluster_authorise(struct cluster *c, struct call *call, struct err *err);
 /* What the user may not ask for, though the site's policy may. */
 int bounds_check_rights(const struct call *call, const struct spec *spec,
 			struct err *err);
+/* Narrows an authorised MSG_HISTORY or MSG_TOTALS to what PrivateData lets its
+ * caller see, and refuses one that makes no sense. */
+int cluster_narrow_query(const struct cluster *c, struct call *call,
+			 struct err *err);
+/* Adds the usage that is still going on, and so is not in the store. */
+void cluster_add_open_stints(struct cluster *c,
+			     const struct totals_query *query,
+			     struct rollup *rollup);
 /* Authorises the call, carries it out and answers it. */
 void cluster_call(struct cluster *c, struct call *call);
 /* `for_good`: the command has ended, and has not merely been cut off. */

@@ -116,7 +116,8 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 			break;
 		}
 		if ((!job_is_done(j) || job_unlisted_time(c, j) > c->now) &&
-		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden))
+		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden) &&
+		    may_see_job(c, call, j))
 			put_job(c, &page, j, query);
 	}
 	wire_put(&page, job_page_schema, &rest);
@@ -127,11 +128,15 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 	return 0;
 }
 
-int on_list_nodes(struct cluster *c, struct call *call, struct err *err UNUSED)
+int on_list_nodes(struct cluster *c, struct call *call, struct err *err)
 {
 	struct node_page page = { c->site->nodes, c->site->partitions,
 				  c->site->conf.cluster_name };
 
+	if (keeps_private(c, call, PRIVATE_NODES | PRIVATE_PARTITIONS))
+		return err_code(
+			err, E_ACCESS_DENIED,
+			"nodes and partitions are private here (PrivateData)");
 	find_hidden(c, call, &page.hidden);
 	cluster_reply(c, call->who->peer, MSG_LIST_NODES, &page);
 	strs_free(&page.hidden);

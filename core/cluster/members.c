@@ -282,6 +282,7 @@ int cluster_absorb_nodes(struct cluster *c, struct err *err)
 		return -1;
 	reservations_refresh(c);
 	sched_reshape(&c->sched);
+	capacity_recount(c);
 	return 0;
 }
 

@@ -14,6 +14,7 @@ void node_changed(struct cluster *c, struct node *node)
 	batch_put_entry(c->batch, "node", node->name, node_status_schema,
 			&node->status);
 	sched_node_changed(&c->sched, node);
+	capacity_note(c, node);
 }
 
 int node_restore(struct cluster *c, const struct entry *entry, struct err *err)

@@ -94,6 +94,18 @@ handler_fn on_list_books, on_change_books;
 bool keeps_private(const struct cluster *c, const struct call *call,
 		   enum private_data what);
 
+bool may_see_job(const struct cluster *c, const struct call *call,
+		 const struct job *j);
+
+/* capacity.c */
+restore_fn capacity_restore;
+void capacity_recount(struct cluster *c); /* when nodes have come or gone */
+void capacity_note(struct cluster *c, const struct node *node);
+void capacity_clear(struct provision *cap);
+
+/* import.c */
+handler_fn on_import_jobs;
+
 /* charging.c */
 /* After spec_admit(): gives the job its association, QOS and wckey, and refuses
  * what its owner may not use. `default_time`: MaxWall may shorten its limit.
@@ -101,6 +113,8 @@ bool keeps_private(const struct cluster *c, const struct call *call,
 int job_charge_to(struct cluster *c, struct job *j, bool default_time,
 		  struct strs *notes, struct err *err);
 void charging_resume(struct cluster *c);
+/* When usage last started from zero; zero if it never does. */
+int64_t usage_period_start(const struct cluster *c);
 void audit_expect(struct cluster *c); /* if a limit may change with time */
 
 /* arrays.c */

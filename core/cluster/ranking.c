@@ -64,7 +64,7 @@ int on_priorities(struct cluster *c, struct call *call, struct err *err UNUSED)
 			break;
 		}
 		if (j->state != PENDING || j->held ||
-		    !filter_matches_rest(filter, j))
+		    !may_see_job(c, call, j) || !filter_matches_rest(filter, j))
 			continue;
 		EACH (const struct partition, p, &c->site->partitions)
 			if (list_has(j->spec->partition, p->name) &&
@@ -108,7 +108,7 @@ int on_plan(struct cluster *c, struct call *call, struct err *err UNUSED)
 		const struct slot *slot = OWNER(link, struct slot, link);
 		const struct job *j = job_find(c, slot->id);
 
-		if (dated_slot(&c->sched, slot->id))
+		if (dated_slot(&c->sched, slot->id) && may_see_job(c, call, j))
 			vec_add(&page.jobs, describe_slot(c, slot, j));
 	}
 	cluster_reply(c, call->who->peer, MSG_PLAN, &page);

@@ -33,6 +33,7 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 	} kinds[] = {
 		{ "counters", counters_restore },
 		{ "array", array_restore },
+		{ "capacity", capacity_restore },
 		{ "assoc", books_entry },
 		{ "books", books_entry },
 		{ "qos", books_entry },
@@ -73,7 +74,7 @@ static int restore_job(struct cluster *c, const struct job_row *row,
 		return err_set(err, "stored job %u is damaged", row->id);
 	}
 	/* An array that is gone had been forgotten with all of its tasks. */
-	if (j->superseded ||
+	if (j->superseded || j->imported ||
 	    (j->array_id && !idmap_get(&c->arrays, j->array_id))) {
 		job_free(j);
 		return 0;
@@ -161,4 +162,5 @@ void cluster_resume(struct cluster *c)
 	}
 	health_arm(c);
 	blobs_sweep(c);
+	capacity_recount(c);
 }

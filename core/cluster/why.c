@@ -547,7 +547,7 @@ int on_why(struct cluster *c, struct call *call, struct err *err)
 	struct explanation out = { c->now };
 	struct inquiry q = { c, call, j, .lines = &out.lines };
 
-	if (!j)
+	if (!j || !may_see_job(c, call, j))
 		return err_code(err, E_INVALID_JOB_ID, "there is no job %u",
 				id);
 	if (j->state != PENDING)

@@ -84,3 +84,6 @@ RECORD(totals_query, TOTALS_QUERY)
 
 #define TOTALS(F) F(1, LIST(total), rows)
 RECORD(totals, TOTALS)
+
+#define IMPORTED(F) F(1, U32, added)
+RECORD(imported, IMPORTED)

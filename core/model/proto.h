@@ -64,6 +64,8 @@ enum right {
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(LIST_BOOKS, 80, books_query, books_page, READER) \
 	F(CHANGE_BOOKS, 81, books_change, books_report, USER) \
+	F(TOTALS, 82, totals_query, totals, READER) \
+	F(IMPORT_JOBS, 83, job_page, imported, ADMIN) \
 	F(PRIORITIES, 60, job_query, priority_page, READER) \
 	F(PLAN, 61, empty, plan_page, READER) \
 	F(TOP, 62, job_ids, empty, USER) \

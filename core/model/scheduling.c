@@ -210,7 +210,7 @@ static void warn_unless(const char *key, const char *given, const char *known,
 void scheduling_warn(const struct scheduling *s, struct strs *warnings)
 {
 	static const char flags[] =
-		"ACCRUE_ALWAYS,FAIR_TREE,NO_NORMAL_ALL,NO_NORMAL_ASSOC,NO_NORMAL_PART,NO_NORMAL_QOS,NO_NORMAL_TRES,SMALL_RELATIVE_TO_TIME";
+		"ACCRUE_ALWAYS,FAIR_TREE,MAX_TRES,NO_NORMAL_ALL,NO_NORMAL_ASSOC,NO_NORMAL_PART,NO_NORMAL_QOS,NO_NORMAL_TRES,SMALL_RELATIVE_TO_TIME";
 	static const char parameters[] =
 		"bf_max_job_test,enable_user_top,nohold_on_prolog_fail,preempt_youngest_first,"
 		/* These pace and bound Slurm's two loops; here one pass runs on

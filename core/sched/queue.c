@@ -475,7 +475,9 @@ static enum reason find_bar(struct sched *s, const struct lane *lane,
 	const struct partition *p = lane->line->partition;
 	const struct need *need = &lane->shape->need;
 	uint32_t minutes = lane_shortest(lane, j);
-	enum reason reason = partition_bars(p, need, minutes);
+	bool exempt = j->booking.qos &&
+		      j->booking.qos->flags & QOS_PARTITION_TIME_LIMIT;
+	enum reason reason = partition_bars(p, need, exempt ? 0 : minutes);
 
 	if (reason)
 		return reason;

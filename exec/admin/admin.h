@@ -36,3 +36,7 @@ int enlist_hosts(const char *home, const char *hostlist,
 
 /* The terms of a token that people paste. */
 enum { TOKEN_MINUTES = 60 };
+
+/* upkeep.c */
+const char *database_of(const char *home);
+struct hash cluster_mark(const char *home); /* tells it from other clusters */

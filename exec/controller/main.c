@@ -84,7 +84,7 @@ static int open_state(struct controller *ctl, const struct twin *twin,
 	char *state = path_in(ctl->home, HOME_STATE);
 	char *cluster_key = path_in(state, CLUSTER_KEY),
 	     *own_key = path_in(state, "controller.key");
-	char *database = path_in(state, "sluice.db");
+	char *database = path_in(state, HOME_DATABASE);
 	int rc = -1;
 
 	if (check_database(database, cluster_key, err) == 0 &&

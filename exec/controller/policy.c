@@ -198,6 +198,14 @@ static void put(struct judge *judge, struct question *q,
 	struct policy_case it = { q->body, who->uid, who->gid, who->user,
 				  c->site->conf.cluster_name };
 	struct submission changes = { .spec = &(struct spec){ 0 } };
+	const struct account_user *user = books_user(c->books, who->user);
+	const struct assoc *usual =
+		user ? books_assoc(c->books, user->default_account, user->name,
+				   NULL)
+		     : NULL;
+
+	it.default_account = user ? user->default_account : NULL;
+	it.default_qos = (char *)assoc_default_qos(usual);
 
 	add_defaults(&it, c->books);
 

@@ -49,15 +49,61 @@ static void history_read(void *arg, const struct buf *page,
 	free(asker);
 }
 
-static int on_history(struct controller *ctl, struct call *call,
-		      struct err *err UNUSED)
+static struct asker *asker_new(struct controller *ctl, const struct call *call)
 {
 	struct asker *asker = NEW(struct asker);
 
 	*asker = (struct asker){ ctl, call->who->peer };
+	return asker;
+}
+
+static void totals_read(void *arg, const struct totals_query *query,
+			struct rollup *found, const struct err *failure)
+{
+	struct asker *asker = arg;
+	struct peer *peer = peer_find(asker->ctl, asker->peer);
+	struct totals totals;
+
+	if (peer && failure) {
+		cluster_refuse(begin_event(asker->ctl),
+			       &(struct call){ &peer->who, MSG_TOTALS },
+			       failure);
+	} else if (peer) {
+		cluster_add_open_stints(begin_event(asker->ctl), query, found);
+		totals = rollup_take(found);
+		cluster_reply(asker->ctl->cluster, asker->peer, MSG_TOTALS,
+			      &totals);
+		wire_clear(totals_schema, &totals);
+	}
+	free(asker);
+}
+
+static int on_totals(struct controller *ctl, struct call *call, struct err *err)
+{
+	if (cluster_narrow_query(ctl->cluster, call, err) < 0)
+		return -1;
+	store_totals(ctl->store, call->body, totals_read, asker_new(ctl, call));
+	call->body = NULL;
+	return 0;
+}
+
+static int on_import_jobs(struct controller *ctl, struct call *call,
+			  struct err *err)
+{
+	if (reserve_check(ctl, err) < 0)
+		return -1;
+	cluster_call(ctl->cluster, call);
+	return 0;
+}
+
+static int on_history(struct controller *ctl, struct call *call,
+		      struct err *err)
+{
+	if (cluster_narrow_query(ctl->cluster, call, err) < 0)
+		return -1;
 	store_history(ctl->store, call->body,
 		      ctl->cluster->site->conf.cluster_name, history_read,
-		      asker);
+		      asker_new(ctl, call));
 	call->body = NULL;
 	return 0;
 }
@@ -81,6 +127,8 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_SUBMIT, on_submit },
 		{ MSG_UPDATE_JOBS, on_update_jobs },
 		{ MSG_HISTORY, on_history },
+		{ MSG_TOTALS, on_totals },
+		{ MSG_IMPORT_JOBS, on_import_jobs },
 		{ MSG_ENROL, on_enrol },
 		{ MSG_RECONFIGURE, on_reconfigure },
 		{ MSG_SET_LOG_LEVEL, on_set_log_level },

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/accounts/orders.h"
+#include "core/model/rollup.h"
 #include "core/text/format.h"
 #include "exec/command.h"
 #include "exec/rpc.h"
