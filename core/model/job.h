@@ -233,7 +233,7 @@ DECLARE(array)
 	F(110, U32, het_size) \
 	F(111, U32S, het_jobs) /* of a leader: every component's id */ \
 	F(30, U32, assoc_id) \
-	F(131, BOOL, imported) /* it ran elsewhere, and is only history */ \
+	F(160, BOOL, imported) /* it ran elsewhere, and is only history */ \
 	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
 	F(31, U32, next_step) \
 	F(32, STR, partition) /* the one chosen from a list */ \
