@@ -12,11 +12,13 @@
 #include "exec/command.h"
 
 static char *too_late;
+static size_t too_late_len;
 static int too_late_status;
 
 static void on_too_late(int signal UNUSED)
 {
-	write_all(STDERR_FILENO, too_late, strlen(too_late));
+	ssize_t written UNUSED = write(STDERR_FILENO, too_late, too_late_len);
+
 	_exit(too_late_status);
 }
 
@@ -26,6 +28,7 @@ void wait_begin(uint32_t seconds, const char *message)
 		return;
 	too_late = xasprintf("%s: error: %s: %s\n", command_name, message,
 			     err_text(E_NODES_BUSY));
+	too_late_len = strlen(too_late);
 	too_late_status =
 		(int)strtol(getenv("SLURM_EXIT_IMMEDIATE") ?: "1", NULL, 10);
 	signal(SIGALRM, on_too_late);

@@ -21,6 +21,7 @@ static void allocate_for(struct rpc *rpc, const struct vec *components)
 
 	EACH (struct component, c, components)
 		vec_add(&options, &c->o);
+	assert(options.v);
 	allocate(rpc, &options, &ids, false);
 	for (uint32_t i = 0; i < ids.n; i++) {
 		struct job_opts *o = options.v[i];
@@ -201,6 +202,7 @@ static int run(struct rpc *rpc, const struct vec *components)
 		watch_add(&w, rpc, step);
 		*rpc = (struct rpc){ 0 };
 	}
+	assert(w.parts.v);
 	open_files(&w, o, ((struct part *)w.parts.v[0])->step);
 	w.style = (struct line_style){ o->how.label && !w.terminal
 					       ? label_width(w.ntasks)
