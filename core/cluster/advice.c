@@ -4,7 +4,7 @@
 #include "core/sched/timeline.h"
 #include "core/text/quantity.h"
 
-enum { ADVICE_MOST = 3, WORK_MOST = 300000 };
+enum { ADVICE_MOST = 3, WORK_MOST = 150000 };
 
 /* An amount that can be lowered, or with `text`, a demand that can be dropped.
  */

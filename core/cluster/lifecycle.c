@@ -239,7 +239,8 @@ int job_end(struct cluster *c, struct job *j, enum job_state state,
 		return -1;
 	j->reason = reason;
 	sched_remove(&c->sched, j);
-	sched_end_changed(&c->sched, j);
+	if (j->steps.n)
+		sched_end_changed(&c->sched, j);
 	count_completing(j, +1);
 	job_changed(c, j);
 	arm(c, j, 0);

@@ -41,6 +41,11 @@ static void tell_nodes(struct inquiry *q, const struct bitmap *nodes)
 	free(names);
 }
 
+static bool may_name(const struct inquiry *q, const struct job *j)
+{
+	return may_see_job(q->c, q->call, j);
+}
+
 /* Names the first few of the jobs, with their owners, and empties the set. */
 static void tell_jobs(struct inquiry *q, const char *lead, struct idmap *jobs)
 {
@@ -49,12 +54,16 @@ static void tell_jobs(struct inquiry *q, const char *lead, struct idmap *jobs)
 	IDMAP_EACH (const struct job, j, jobs) {
 		if (named == NAMED_MOST)
 			break;
+		if (!may_name(q, j))
+			continue;
 		buf_adds(&q->line, named++ ? ", " : lead);
 		job_print_id(&q->line, j);
 		TELL(q, " (%s)", j->user);
 	}
-	if (jobs->n > named)
+	if (jobs->n > named && named)
 		TELL(q, " and %u more", jobs->n - named);
+	else if (jobs->n > named)
+		TELL(q, "%s%u of other users", lead, jobs->n);
 	idmap_free(jobs);
 	*jobs = (struct idmap){ 0 };
 }
@@ -95,7 +104,7 @@ static void explain_dep(struct inquiry *q, const struct dep *dep)
 	     (dep->kind < NDEP_KINDS ? awaited[dep->kind] : NULL) ?: "end");
 	if (dep->delay)
 		TELL(q, ", and %u minutes more", dep->delay);
-	if (other && !other->array)
+	if (other && !other->array && may_name(q, other))
 		TELL(q, "; that job is %s", state_name(job_shown_state(other)));
 }
 
@@ -245,7 +254,7 @@ static void explain_licenses(struct inquiry *q)
 				idmap_put(&holders, other->id, other);
 			u32s_free(&counts);
 		}
-		tell_jobs(q, "; they are held by job ", &holders);
+		tell_jobs(q, "; the jobs that hold them: ", &holders);
 		end_line(q);
 	}
 }
@@ -410,7 +419,10 @@ static void tell_ahead(struct inquiry *q, const struct slot *slot)
 {
 	const struct job *other = job_find(q->c, slot->id);
 
-	TELL(q, "job %u (%s), which ", other->id, other->user);
+	if (may_name(q, other))
+		TELL(q, "job %u (%s), which ", other->id, other->user);
+	else
+		TELL(q, "another user's job, which ");
 	if (slot->rank.tier > partition(q)->tier)
 		TELL(q, "is in the higher tier of partition %s",
 		     slot->partition->name);

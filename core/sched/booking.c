@@ -8,6 +8,8 @@ void sched_node_changed(struct sched *s, const struct node *node)
 {
 	bool usable = node_is_usable(node);
 
+	timeline_node_changed(s->timeline, node);
+
 	(usable ? bit_set : bit_clear)(&s->usable, node->index);
 	(usable && node->used.open_cpus < (int32_t)node->hw.cpus
 		 ? bit_set

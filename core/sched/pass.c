@@ -12,6 +12,7 @@ enum {
 	WORK_MOST = 2 * WORK_PER_WALK, /* of a pass, starts included */
 	WORK_CHEAP = 5000, /* so little that all is tried again every time */
 	START_WORK = 200,
+	NODE_WORK = 16, /* for each that a job starts on */
 };
 
 struct pass {
@@ -77,6 +78,8 @@ static bool could_start(struct pass *pass, const struct lane *lane)
 	if (find_candidates(pass, lane->line) < lane->shape->need.min_nodes)
 		return false;
 	preempt_guard(pass->s, lane, lane->next, &pass->candidates);
+	timeline_skip_cramped(pass->s->timeline, &lane->shape->need,
+			      lane->line->partition, &pass->candidates);
 	return fits_now(pass, lane, lane_shortest(lane, lane->next));
 }
 
@@ -103,7 +106,7 @@ static bool try_start(struct pass *pass, struct lane *lane)
 		together_offer(s, j, lane->line->partition, minutes);
 		return false;
 	}
-	s->timeline->work += START_WORK + s->placement.n;
+	s->timeline->work += START_WORK + NODE_WORK * s->placement.n;
 	pass->starts_left--;
 	s->plan->basis++; /* slots behind it may have to move */
 	shape_served(s, lane->shape);

@@ -3,11 +3,11 @@
 enum {
 	/* A slot is found again once it has lasted a second for this much cost.
 	 */
-	WORK_PER_SECOND_KEPT = 20000,
+	WORK_PER_SECOND_KEPT = 10000,
 	/* Until this much is spent, a search tries each time at which room
 	   frees. */
 	WORK_EXACT = 20000,
-	WORK_PER_SEARCH = 200000,
+	WORK_PER_SEARCH = 120000,
 	FIRST_LEAP = 600,
 	LEAPS_MOST = 64,
 	HELD_MOST = 100000, /* nodes, over all slots */

@@ -14,8 +14,8 @@
 /* In units of the timeline's work. */
 enum {
 	WORK_PER_SECOND =
-		2000000, /* that may go on planning and on failed tries */
-	WORK_PER_WALK = 150000,
+		1000000, /* that may go on planning and on failed tries */
+	WORK_PER_WALK = 60000,
 };
 
 struct slot {

@@ -7,7 +7,7 @@ enum {
 	FIRST_BATCH =
 		64, /* of possible victims; it doubles until they are enough */
 	SINGLES_MOST = 32,
-	WORK_PER_HUNT = 100000,
+	WORK_PER_HUNT = 50000,
 	JOB_WORK = 4,
 };
 

@@ -336,6 +336,8 @@ void sched_reshape(struct sched *s)
 	timeline_clear(s->timeline);
 	lines_free(q);
 	preempt_reorder(s);
+	EACH (const struct node, node, &s->site->nodes)
+		timeline_node_changed(s->timeline, node);
 	q->built++;
 	q->unsorted = q->nshapes;
 	s->stale = true;

@@ -29,6 +29,8 @@ void timeline_free(struct timeline *t)
 	free(t->licenses.v);
 	idmap_free(&t->licensed);
 	bitmap_free(&t->candidates);
+	for (int i = 0; i < ROOMY_SIZES; i++)
+		bitmap_free(&t->roomy[i]);
 	free(t);
 }
 
@@ -46,26 +48,28 @@ static struct track *track_of(const struct sched *s, uint32_t node)
 	return &t->nodes[node];
 }
 
-void sched_end_changed(struct sched *s, const struct job *j)
+static const uint32_t roomy_sizes[ROOMY_SIZES] = { 2,  3,  4,  5,  6,  7,
+						   8,  10, 12, 16, 20, 24,
+						   32, 48, 64, 128 };
+
+void timeline_node_changed(struct timeline *t, const struct node *node)
 {
-	EACH (const struct share, share, &j->shares)
-		if (share->node && share->node->index < s->timeline->nnodes)
-			s->timeline->nodes[share->node->index].good_until = 0;
-	if (j->spec->licenses)
-		s->timeline->licenses.good_until = 0;
-	s->stale |= j->shares.n > 0;
+	int64_t free_cpus = (int64_t)node->hw.cpus - node->used.cpus;
+
+	for (int i = 0; i < ROOMY_SIZES; i++)
+		(free_cpus >= roomy_sizes[i] ? bit_set : bit_clear)(
+			&t->roomy[i], node->index);
 }
 
-void timeline_job_booked(struct sched *s, struct job *j, int sign)
+void timeline_skip_cramped(const struct timeline *t, const struct need *need,
+			   const struct partition *p, struct bitmap *nodes)
 {
-	if (!j->shares.n)
-		return;
-	sched_end_changed(s, j);
-	s->queue->freed |= sign < 0;
-	if (sign > 0 && j->spec->licenses)
-		idmap_put(&s->timeline->licensed, j->id, j);
-	else
-		idmap_del(&s->timeline->licensed, j->id);
+	int n = 0;
+
+	while (n < ROOMY_SIZES && roomy_sizes[n] <= need->cpus_per_task)
+		n++;
+	if (n && need_in(need, p).jobs_per_cpu <= 1)
+		bitmap_and(nodes, &t->roomy[n - 1]);
 }
 
 int64_t span_end(int64_t from, uint32_t minutes)
@@ -118,13 +122,16 @@ static void track_insert(struct track *track, const struct change *change)
 	track->v[i] = *change;
 }
 
-/* Removes a hold's changes, or with NULL those of running jobs. */
-static void track_remove(struct track *track, const struct hold *hold)
+/* Removes the changes of a hold or of a job; with neither, those of all jobs.
+ */
+static void track_remove(struct track *track, const struct hold *hold,
+			 const struct job *j)
 {
 	uint32_t kept = 0;
 
 	for (uint32_t i = 0; i < track->n; i++)
-		if (track->v[i].hold != hold && kept++ != i)
+		if ((track->v[i].hold != hold || (j && track->v[i].job != j)) &&
+		    kept++ != i)
 			track->v[kept - 1] = track->v[i];
 	track->n = kept;
 	track->holds -= hold != NULL;
@@ -153,9 +160,10 @@ void timeline_hold(struct sched *s, const struct hold *hold)
 void timeline_release(struct sched *s, const struct hold *hold)
 {
 	for (uint32_t i = 0; i < hold->nparts; i++)
-		track_remove(&s->timeline->nodes[hold->parts[i].node], hold);
+		track_remove(&s->timeline->nodes[hold->parts[i].node], hold,
+			     NULL);
 	if (hold->licenses.n)
-		track_remove(&s->timeline->licenses, hold);
+		track_remove(&s->timeline->licenses, hold, NULL);
 	s->timeline->held -= hold->nparts;
 	s->timeline->work += hold->nparts;
 }
@@ -176,9 +184,49 @@ static bool track_expire(const struct sched *s, struct track *track)
 {
 	if (track->good_until > *s->now)
 		return false;
-	track_remove(track, NULL);
+	track_remove(track, NULL, NULL);
 	track->good_until = INT64_MAX;
 	return true;
+}
+
+/* Keeps up the tracks that have been read; the others wait until they are. */
+static void retrack(struct sched *s, const struct job *j, bool present)
+{
+	struct timeline *t = s->timeline;
+
+	EACH (const struct share, share, &j->shares) {
+		struct track *track =
+			share->node && share->node->index < t->nnodes
+				? &t->nodes[share->node->index]
+				: NULL;
+
+		if (!track || !track->good_until)
+			continue;
+		track_remove(track, NULL, j);
+		if (present)
+			track_add_job(s, track, j, share_room(share));
+	}
+	if (j->spec->licenses)
+		t->licenses.good_until = 0;
+	s->stale = true;
+}
+
+void sched_end_changed(struct sched *s, const struct job *j)
+{
+	if (j->shares.n)
+		retrack(s, j, true);
+}
+
+void timeline_job_booked(struct sched *s, struct job *j, int sign)
+{
+	if (!j->shares.n)
+		return;
+	retrack(s, j, sign > 0);
+	s->queue->freed |= sign < 0;
+	if (sign > 0 && j->spec->licenses)
+		idmap_put(&s->timeline->licensed, j->id, j);
+	else
+		idmap_del(&s->timeline->licensed, j->id);
 }
 
 struct window window_for(struct sched *s, int64_t from, uint32_t minutes)

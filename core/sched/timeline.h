@@ -35,6 +35,8 @@ struct track {
 	int64_t good_until;
 };
 
+enum { ROOMY_SIZES = 16 };
+
 struct timeline {
 	struct track *nodes; /* by index */
 	uint32_t nnodes;
@@ -45,6 +47,9 @@ struct timeline {
 	 * their time by it. */
 	uint64_t work;
 	struct bitmap candidates;
+	/* The nodes that have at least so many CPUs free now; see roomy_sizes.
+	 */
+	struct bitmap roomy[ROOMY_SIZES];
 };
 
 /* A question: is there room from `from` to `to`? */
@@ -67,6 +72,13 @@ void timeline_free(struct timeline *t);
 void timeline_job_booked(struct sched *s, struct job *j, int sign);
 void timeline_hold(struct sched *s, const struct hold *hold);
 void timeline_release(struct sched *s, const struct hold *hold);
+
+/* Call after any change to what the node has, or has free. */
+void timeline_node_changed(struct timeline *t, const struct node *node);
+/* Removes nodes that plainly have too few CPUs free now, so that a search does
+ * not wade through the scraps of a full cluster. */
+void timeline_skip_cramped(const struct timeline *t, const struct need *need,
+			   const struct partition *p, struct bitmap *nodes);
 
 int64_t span_end(int64_t from, uint32_t minutes);
 /* When a job that holds nodes will have left them; always after now. */

@@ -238,10 +238,11 @@ static struct run *simulate(const struct options *o, struct trace *trace,
 
 static struct run *as_recorded(const struct trace *trace)
 {
+	const struct node_page *page = query_nodes(&(struct rpc){ 0 });
 	struct run *run = NEW(struct run);
 
 	run->name = xstrdup("recorded");
-	EACH (const struct node, node, &query_nodes(&(struct rpc){ 0 })->nodes)
+	EACH (const struct node, node, &page->nodes)
 		run->replay.cpus += node->hw.cpus;
 	trace_measure(trace, run->replay.cpus, &run->scores);
 	return run;

@@ -314,6 +314,30 @@ TEST(the_plan_keeps_busy_nodes_and_leaves_idle_ones_to_backfill)
 	rig_stop(&r);
 }
 
+TEST(a_job_that_its_partition_bars_neither_starts_nor_holds_back_others)
+{
+	static const struct {
+		const char *options;
+		enum reason reason;
+	} rows[] = { { "-p down -t5", R_PARTITION_DOWN },
+		     { "-p small -t11", R_PARTITION_TIME },
+		     { "-p small -t5 -N2", R_PARTITION_NODES } };
+	struct rig r;
+
+	rig_start(
+		&r, MIXED
+		"PartitionName=down Nodes=ALL State=DOWN\nPartitionName=small Nodes=ALL MaxTime=10 MaxNodes=1\n");
+	for (size_t i = 0; i < LEN(rows); i++) {
+		const struct job *j =
+			job_find(r.c, submit(&r, "%s", rows[i].options));
+
+		assert_int_equal(j->state, PENDING);
+		assert_int_equal(sched_reason(&r.c->sched, j), rows[i].reason);
+	}
+	assert_int_equal(rig_state(&r, submit(&r, "-N6 --exclusive")), RUNNING);
+	rig_stop(&r);
+}
+
 /* More shapes than one pass reads, and more than one turn sorts. */
 TEST(a_job_far_down_a_long_queue_is_found_at_a_bounded_cost)
 {
@@ -495,6 +519,7 @@ MAIN(CASE(a_tree_stays_in_order),
      CASE(a_wide_job_does_not_starve_even_without_time_limits),
      CASE(a_job_that_waits_for_licences_keeps_its_turn_but_no_nodes),
      CASE(the_plan_keeps_busy_nodes_and_leaves_idle_ones_to_backfill),
+     CASE(a_job_that_its_partition_bars_neither_starts_nor_holds_back_others),
      CASE(a_job_far_down_a_long_queue_is_found_at_a_bounded_cost),
      CASE(age_overtakes_nice_until_it_is_at_its_most),
      CASE(by_default_one_users_backlog_does_not_shut_out_another),
