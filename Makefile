@@ -10,7 +10,7 @@ PROGRAM ?= sluice
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 JOBS := $(shell nproc)
 
-LIBRARIES := sqlite3 libsodium hwloc libevent_core lua5.4 zlib
+LIBRARIES := sqlite3 libsodium hwloc libevent_core libevent_extra lua5.4 zlib
 OUR_CPPFLAGS = -I. -D_GNU_SOURCE $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fstack-protector-strong $(WERROR)
@@ -18,10 +18,10 @@ OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-pr
 # A library's archive where the distribution ships one, else the shared library.
 static = $(or $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),\
 	$(info lib$(1).a is not installed: linking the shared library)-l$(1))
-LIBS = $(foreach name,sqlite3 sodium hwloc event_core lua5.4 z,$(call static,$(name))) -lm -ldl -lpthread
+LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z,$(call static,$(name))) -lm -ldl -lpthread
 OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 
-SOURCES := $(sort $(shell find core net store lua exec $(wildcard web) -name '*.c'))
+SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
 
@@ -44,6 +44,8 @@ $(BUILD)/%.o: %.c
 	@echo "cc $<"
 	@mkdir -p $(@D)
 	@$(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/web/server.o: $(wildcard web/page/*)
 
 $(BUILD)/libsluice.a: $(OBJECTS)
 	@rm -f $@

@@ -34,6 +34,8 @@ enum applet_kind {
 	F("purge", purge, OWN, "delete or archive old jobs") \
 	F("import", import, OWN, \
 	  "take in past jobs from Slurm, or from an archive") \
+	F("wait", wait, OWN, "wait until jobs have ended") \
+	F("web", web, OWN, "see and steer the cluster in a browser") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \
 	F("salloc", salloc, LINKED, "get an allocation") \

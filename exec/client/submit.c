@@ -184,13 +184,20 @@ void submit_refused(const struct rpc *rpc, const struct err *err,
 				     : "Unspecified error");
 }
 
+static uint64_t next_request;
+
+void submit_number_from(uint64_t request)
+{
+	next_request = request;
+}
+
 const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
 				  const char *what)
 {
 	const struct receipt *receipt;
 	struct err err;
 
-	s->request = random_u64();
+	s->request = next_request ? next_request++ : random_u64();
 	receipt = rpc_call(rpc, MSG_SUBMIT, s, &err);
 	if (!receipt)
 		submit_refused(rpc, &err, what);

@@ -14,6 +14,9 @@ struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 void submit_complete(struct job_opts *o);
 /* Packs the variables that --export chooses, and the limits to propagate. */
 void submit_environment(struct job_opts *o, struct buf *packed);
+/* Has submissions carry this number and those after it, in place of random
+ * ones, so that running the command again doubles no job. Zero undoes that. */
+void submit_number_from(uint64_t request);
 /* Submits the job; `what` is how the command words a refusal. */
 const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
 				  const char *what);
