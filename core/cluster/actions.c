@@ -225,6 +225,7 @@ static int act_on_named(struct cluster *c, const struct order *o,
 void order_carry_out(struct cluster *c, struct order o)
 {
 	struct outcome outcome = { 0 };
+	struct job *each;
 	struct err err;
 
 	EACH (const struct job_ref, ref, &o.filter->refs) {
@@ -232,13 +233,13 @@ void order_carry_out(struct cluster *c, struct order o)
 		if (act_on_named(c, &o, &err) < 0)
 			add_failure(&outcome, ref, &err);
 	}
-	if (!o.filter->refs.n)
-		IDMAP_EACH (struct job, j, &c->jobs)
-			if (!job_is_done(j) && filter_matches(o.filter, j) &&
-			    act_on(c, j, &o, &err) < 0)
-				add_failure(&outcome,
-					    &(struct job_ref){ .id = j->id },
-					    &err);
+	for (uint64_t id = 0; !o.filter->refs.n &&
+			      (each = owners_next_job(c, &o.filter->uids, &id));
+	     id++)
+		if (!job_is_done(each) && filter_matches(o.filter, each) &&
+		    act_on(c, each, &o, &err) < 0)
+			add_failure(&outcome,
+				    &(struct job_ref){ .id = each->id }, &err);
 	cluster_reply(c, o.call->who->peer, o.call->type, &outcome);
 	wire_clear(outcome_schema, &outcome);
 }

@@ -14,6 +14,7 @@ static const struct {
 	{ MSG_TOP, on_top },
 	{ MSG_WHY, on_why },
 	{ MSG_LIST_JOBS, on_list_jobs },
+	{ MSG_LIST_BRIEFLY, on_list_jobs },
 	{ MSG_LIST_NODES, on_list_nodes },
 	{ MSG_ACT_ON_JOBS, on_act_on_jobs },
 	{ MSG_UPDATE_JOBS, on_update_jobs },

@@ -2,9 +2,10 @@
  * never holds up the loop, and no job that stays in it is left out.
  */
 #include "core/cluster/parts.h"
+#include "core/model/brief.h"
 #include "core/model/version.h"
 
-enum { SLICE_BYTES = 128 << 10, SLICE_JOBS = 8192 };
+enum { SLICE_BYTES = 64 << 10, SLICE_JOBS = 8192 };
 
 struct cluster_info cluster_describe(const struct cluster *c)
 {
@@ -28,8 +29,9 @@ int on_ping(struct cluster *c, struct call *call, struct err *err UNUSED)
 }
 
 static void put_job(struct cluster *c, struct buf *page, const struct job *j,
-		    const struct job_query *query)
+		    const struct call *call)
 {
+	const struct job_query *query = call->body;
 	struct job shown = *j;
 
 	job_redact(&shown);
@@ -37,7 +39,10 @@ static void put_job(struct cluster *c, struct buf *page, const struct job *j,
 		shown.shares = (struct vec){ 0 };
 	if (j->state == PENDING)
 		sched_show(&c->sched, j, &shown);
-	wire_put_member(page, PAGE_JOBS, job_schema, &shown);
+	wire_put_member(page, PAGE_JOBS,
+			call->type == MSG_LIST_BRIEFLY ? brief_job_schema
+						       : job_schema,
+			&shown);
 	if (!query->steps)
 		return;
 	EACH (const struct step, step, &j->steps) {
@@ -118,7 +123,7 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 		if ((!job_is_done(j) || job_unlisted_time(c, j) > c->now) &&
 		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden) &&
 		    may_see_job(c, call, j))
-			put_job(c, &page, j, query);
+			put_job(c, &page, j, call);
 	}
 	wire_put(&page, job_page_schema, &rest);
 	c->host.send(c->host.arg, call->who->peer, MSG_REPLY, &page);

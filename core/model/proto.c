@@ -1,5 +1,7 @@
 #include "core/model/proto.h"
 
+#include "core/model/brief.h"
+
 SCHEMA(empty, EMPTY)
 SCHEMA(name_list, NAME_LIST)
 SCHEMA(refusal, REFUSAL)

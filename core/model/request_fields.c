@@ -104,6 +104,12 @@ GETTER(min_cpus)
 					    (spec->ntasks_per_node ?: 1)));
 }
 
+static struct value per_gpu(uint64_t count, struct style *style)
+{
+	return count ? value_printf(style, "gres/gpu:%ju", (uintmax_t)count)
+		     : absent(style, "N/A");
+}
+
 GETTER(oversubscribe)
 {
 	static const char *const names[] = { [EXCLUSIVE_NO] = "NO",
@@ -132,6 +138,15 @@ PLAIN(tasks_per_socket, NUMBER_OR(j->spec->ntasks_per_socket, "N/A"))
 PLAIN(tasks_per_core, NUMBER_OR(j->spec->ntasks_per_core, "N/A"))
 PLAIN(tres_per_job, TEXT_OR(j->spec->tres_per_job, "N/A"))
 PLAIN(tres_per_node, TEXT_OR(j->spec->tres_per_node, "N/A"))
+PLAIN(tres_per_socket, TEXT_OR(j->spec->tres_per_socket, "N/A"))
+PLAIN(cpus_per_gpu, per_gpu(j->spec->cpus_per_gpu, style))
+PLAIN(mem_per_gpu, per_gpu(j->spec->mem_per_gpu, style))
+PLAIN(tasks_per_gpu, per_gpu(j->spec->ntasks_per_gpu, style))
+PLAIN(gpu_bind, j->spec->gpu_bind
+			? value_printf(style, "gres/gpu:%s", j->spec->gpu_bind)
+			: absent(style, "N/A"))
+PLAIN(switches, V_NUMBER(j->spec->switches.count))
+PLAIN(switch_wait, V_DURATION(j->spec->switches.seconds))
 PLAIN(tres_per_task, TEXT_OR(j->spec->tres_per_task, "N/A"))
 
 /* Where it may run */
@@ -207,6 +222,7 @@ PLAIN(zero, V_NUMBER(0))
 PLAIN(no_time, V_DURATION(0))
 PLAIN(not_applicable, IN(SACCT) ? V_BLANK() : V_NONE("N/A"))
 PLAIN(no_sibling, V_NONE("NA"))
+PLAIN(not_set, V_NONE("NotSet"))
 PLAIN(unknown, V_NONE("Unknown"))
 
 const struct field request_fields[] = {
@@ -253,6 +269,17 @@ const struct field request_fields[] = {
 	{ 0, "tres-per-task", "TRES_PER_TASK", NULL, 0, "TresPerTask",
 	  get_tres_per_task },
 
+	{ 0, "tres-per-socket", "TRES_PER_SOCKET", NULL, 0, "TresPerSocket",
+	  get_tres_per_socket },
+	{ 0, "cpus-per-tres", "CPUS_PER_TRES", NULL, 0, "CpusPerTres",
+	  get_cpus_per_gpu },
+	{ 0, "mem-per-tres", "MEM_PER_TRES", NULL, 0, "MemPerTres",
+	  get_mem_per_gpu },
+	{ .show = "NtasksPerTRES", .get = get_tasks_per_gpu },
+	{ 0, "tres-bind", "TRES_BIND", NULL, 0, "TresBind", get_gpu_bind },
+
+	{ 0, "ReqSwitch", "REQ_SWITCH", .get = get_switches },
+	{ 0, "Wait4Switch", "WAIT4SWITCH", .get = get_switch_wait },
 	{ 'n', "ReqNodes", "REQ_NODES", NULL, 0, "ReqNodeList", get_nodelist },
 	{ 'x', "ExcNodes", "EXC_NODES", NULL, 0, "ExcNodeList", get_exclude },
 	{ 'f', "Feature", "FEATURES", "Constraints", 19, "Features",
@@ -306,6 +333,13 @@ const struct field request_fields[] = {
 	  .get = get_no_sibling },
 	{ 0, "SPerBoard", "SOCKETS_PER_BOARD", .get = get_zero },
 	{ 0, "tres-freq", "TRES_FREQ", .get = get_not_applicable },
+	{ 0, "Profile", "PROFILE", .get = get_not_set },
+	{ .sacct = "Flags", 19, .get = get_null },
+	{ .sacct = "Layout", 9, .get = get_null },
+	{ .sacct = "QOSRAW", 6, .get = get_null },
+	{ .sacct = "ReservationId", 8, .get = get_null },
+	{ .sacct = "SubmitLine", 20, .get = get_null },
+	{ .sacct = "WCKeyID", 10, .get = get_null },
 	{ .sacct = "BlockID", 16, .get = get_null },
 	{ .sacct = "ReqCPUFreq", 10, .get = get_unknown },
 	{ .sacct = "ReqCPUFreqGov", 13, .get = get_unknown },

@@ -126,7 +126,7 @@ struct job_page *query_next_page(struct rpc *rpc, enum msg_type type,
 	if (!*more)
 		return NULL;
 	page = rpc_call(rpc, type, query, &err);
-	if (!page && type == MSG_LIST_JOBS)
+	if (!page && type != MSG_HISTORY)
 		load_failed("slurm_load_jobs", err.msg);
 	if (!page)
 		fatal("%s", err.msg);
@@ -219,13 +219,14 @@ static void visit_job(const struct job_walk *walk, struct job_view view)
 
 void query_walk(struct rpc *rpc, const struct job_walk *walk)
 {
+	enum msg_type type = walk->history ? MSG_HISTORY
+			     : walk->brief ? MSG_LIST_BRIEFLY
+					   : MSG_LIST_JOBS;
 	struct job_query query = *walk->query;
 	bool more = true;
 
 	for (struct job_page *page;
-	     (page = query_next_page(
-		      rpc, walk->history ? MSG_HISTORY : MSG_LIST_JOBS, &query,
-		      &more));) {
+	     (page = query_next_page(rpc, type, &query, &more));) {
 		uint32_t next_step = 0;
 
 		if (!walk->history && !walk->no_jobs && !walk->lenient)
@@ -234,7 +235,7 @@ void query_walk(struct rpc *rpc, const struct job_walk *walk)
 			filter_narrow(&query.filter, j);
 			visit_job(walk, view_of(page, j, &next_step));
 		}
-		wire_free(job_page_schema, page);
+		wire_free(message_of(type)->reply, page);
 	}
 }
 

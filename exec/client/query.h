@@ -33,6 +33,7 @@ struct job_walk {
 	void (*visit)(const struct job_view *view, void *arg);
 	void *arg;
 	bool history, no_jobs, no_steps;
+	bool brief; /* see core/model/brief.h */
 	bool lenient; /* one id that is not known is no error */
 	bool unfold; /* each waiting task of an array by itself */
 };

@@ -30,7 +30,7 @@ static void override(const struct opt *opt, const char *text UNUSED,
 {
 	struct strs names = { 0 };
 
-	if (!opt->type)
+	if (opt_is_idle(opt))
 		say("warning: --%s has no effect here", opt->name);
 	strs_split(&names, opt->env, ",");
 	EACH (const char, name, &names) {

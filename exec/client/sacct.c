@@ -30,8 +30,9 @@ struct sacct {
 	char *since, *until, *delimiter;
 	uint8_t unit;
 	bool all_users, allocations, parsable, parsable2, brief, is_long,
-		help_format, truncate, unfold;
+		help_format, truncate, unfold, scripts;
 
+	struct rpc rpc;
 	struct style style;
 	struct vec columns;
 	struct ruled how;
@@ -55,9 +56,11 @@ static const struct opt options[] = {
 	  "a line for each waiting task of an array" },
 	{ "associations", 'x', &type_numbers, FILTER_AT(associations), "IDS",
 	  "only jobs of these associations" },
+	{ "batch-script", 'B', &type_flag, AT(scripts), NULL,
+	  "with -j, the scripts of jobs that squeue still knows" },
 	{ "brief", 'b', &type_flag, AT(brief), NULL,
 	  "the fields " BRIEF_FORMAT },
-	{ "completion", 'c' },
+
 	{ "constraints", 'C', &type_list, FILTER_AT(features), "LIST",
 	  "only jobs that asked for all these features" },
 	{ "delimiter", 0, &type_text, AT(delimiter), "TEXT",
@@ -118,6 +121,11 @@ static const struct opt options[] = {
 	{ "wckeys", 'W', &type_list, FILTER_AT(wckeys), "LIST",
 	  "only jobs with these wckeys" },
 	REPORT_OPTIONS(AT(report)),
+	{ "completion", 'c' },
+	{ "whole-hetjob", 0, &type_idle_optional },
+	{ "env-vars", 0, &type_refused },
+	{ "file", 'f', &type_refused },
+	{ "flags", 'F', &type_refused },
 	{ 0 },
 };
 
@@ -177,7 +185,9 @@ static void complete_query(struct sacct *s)
 		u32s_add(&filter->uids, getuid());
 	filter->time_limit.most =
 		filter->time_limit.most ?: filter->time_limit.least;
-	s->query.steps = !s->allocations;
+	s->query.steps = !s->allocations && !s->scripts;
+	if (s->scripts && (!filter->refs.n || s->report.json))
+		fatal("--batch-script needs --jobs, and has no JSON");
 }
 
 static void choose_columns(struct sacct *s)
@@ -231,11 +241,35 @@ static void print_truncated(struct sacct *s, struct job_view view)
 	print_view(s, &view);
 }
 
+static void print_script(struct sacct *s, const struct job *j)
+{
+	struct buf *out = &s->document.text;
+	struct err err;
+	struct submission *job = rpc_call(&s->rpc, MSG_READ_SCRIPT,
+					  &(struct job_wait){ j->id }, &err);
+
+	if (!s->report.no_header) {
+		buf_adds(out, "Batch Script for ");
+		job_print_id(out, j);
+		buf_addc(out, '\n');
+		buf_fill(out, '-', 80);
+		buf_addc(out, '\n');
+	}
+	if (job)
+		buf_add(out, job->script.p, job->script.len);
+	else
+		hint("job %u: %s", j->id, err.msg);
+	buf_adds(out, job ? "\n" : "NONE\n");
+	wire_free(submission_schema, job);
+}
+
 static void visit(const struct job_view *view, void *arg)
 {
 	struct sacct *s = arg;
 
-	if (s->truncate)
+	if (s->scripts)
+		print_script(s, view->job);
+	else if (s->truncate)
 		print_truncated(s, *view);
 	else
 		print_view(s, view);
@@ -244,7 +278,6 @@ static void visit(const struct job_view *view, void *arg)
 int sacct_main(char **args)
 {
 	struct sacct s = { 0 };
-	struct rpc rpc = { 0 };
 
 	report_parse_options(options, &s, "SACCT_", args);
 	if (s.help_format) {
@@ -256,18 +289,18 @@ int sacct_main(char **args)
 		s.style.unit = units[s.unit][0];
 	complete_query(&s);
 	choose_columns(&s);
-	report_cluster(&rpc, &s.report);
+	report_cluster(&s.rpc, &s.report);
 	if (s.report.json)
 		document_open(&s.document, "jobs");
-	else if (!s.report.no_header)
+	else if (!s.report.no_header && !s.scripts)
 		print_ruled_row(&s.document.text, &s.columns, NULL, &s.style,
 				&s.how);
-	query_walk(&rpc,
+	query_walk(&s.rpc,
 		   &(struct job_walk){ &s.query, visit, &s, .history = true,
 				       .no_steps = s.report.json,
 				       .unfold = s.unfold });
 	if (s.report.json)
-		document_close(&s.document, &rpc);
+		document_close(&s.document, &s.rpc);
 	output(&s.document.text);
 	return 0;
 }

@@ -1,6 +1,7 @@
 /* squeue: lists the queue. */
 #include <unistd.h>
 
+#include "core/model/brief.h"
 #include "exec/applets.h"
 #include "exec/client/report.h"
 #include "exec/command.h"
@@ -216,9 +217,13 @@ static void list(void *arg)
 	s->style = report_style(&s->report, FOR_SQUEUE);
 	if (s->report.json)
 		document_open(&s->document, s->query.steps ? "steps" : "jobs");
-	query_walk(&s->rpc, &(struct job_walk){ &s->query, visit, s,
-						.no_jobs = s->query.steps,
-						.unfold = s->unfold });
+	query_walk(&s->rpc,
+		   &(struct job_walk){
+			   &s->query, visit, s, .no_jobs = s->query.steps,
+			   .unfold = s->unfold,
+			   .brief = !s->query.steps && !s->report.json &&
+				    columns_are_brief(&s->columns) &&
+				    columns_are_brief(&s->keys) });
 	if (s->report.json)
 		document_close(&s->document, &s->rpc);
 	else

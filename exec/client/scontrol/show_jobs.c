@@ -46,7 +46,12 @@ static const char job_tail[] =
 	"StdOut\n"
 	"TresPerJob\n"
 	"TresPerNode\n"
+	"TresPerSocket\n"
 	"TresPerTask\n"
+	"CpusPerTres\n"
+	"MemPerTres\n"
+	"NtasksPerTRES\n"
+	"TresBind\n"
 	"MailUser MailType";
 
 static const char step_layout[] = "StepId UserId StartTime TimeLimit\n"
