@@ -158,6 +158,7 @@ static const struct json_key partition[] = {
 	{ "maximums/nodes", as_optional, "MaxNodes" },
 	{ "maximums/over_time_limit", as_optional, "OverTimeLimit" },
 	{ "maximums/time", as_minutes, "MaxTime" },
+	{ "grace_time", as_number, "GraceTime" },
 	{ "minimums/nodes", as_number, "MinNodes" },
 	{ "priority/job_factor", as_number, "PriorityJobFactor" },
 	{ "priority/tier", as_number, "PriorityTier" },

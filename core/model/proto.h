@@ -45,7 +45,7 @@ enum right {
 	F(PING, 10, empty, cluster_info, READER) \
 	F(SUBMIT, 11, submission, receipt, USER) \
 	F(LIST_JOBS, 12, job_query, job_page, READER) \
-	F(LIST_BRIEFLY, 60, job_query, brief_page, READER) \
+	F(LIST_BRIEFLY, 25, job_query, brief_page, READER) \
 	F(HISTORY, 13, job_query, job_page, READER) \
 	F(LIST_NODES, 14, empty, node_page, READER) \
 	F(ACT_ON_JOBS, 15, job_action, outcome, USER) \
