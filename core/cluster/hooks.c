@@ -94,10 +94,7 @@ static void gpu_vars(struct strs *vars, const struct site *site,
 	}
 	if (list.len) {
 		env_set(vars, "SLURM_JOB_GPUS", "%s", list.p);
-		if (devices.gpu_env & ENV_NVIDIA)
-			env_set(vars, "CUDA_VISIBLE_DEVICES", "%s", list.p);
-		if (devices.gpu_env & ENV_AMD)
-			env_set(vars, "ROCR_VISIBLE_DEVICES", "%s", list.p);
+		gpu_env_set(vars, devices.gpu_env, list.p);
 	}
 	buf_free(&list);
 	vec_free(&devices.gpus);

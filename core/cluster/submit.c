@@ -32,7 +32,7 @@ static void fill_defaults(const struct conf *conf, const struct partition *p,
 					      : &conf->mem;
 
 	if (!spec->time_limit)
-		spec->time_limit =
+		spec->time_limit = spec->default_limit =
 			MAX(p->default_time ?: p->max_time, spec->time_min);
 	if (spec_asks_for_gpus(spec)) {
 		if (!spec->cpus_per_gpu && !spec->cpus_per_task)

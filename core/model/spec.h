@@ -126,6 +126,8 @@ RECORD(warning, WARNING)
 	F(106, U8, gres_flags) \
 	F(107, BOOL, gpus_per_node_given) /* and not only --gres */ \
 	F(108, BOOL, oversubscribe) \
+	F(109, U32, \
+	  default_limit) /* the time limit that it was given unasked */ \
 	F(70, BOOL, contiguous) \
 	F(71, BOOL, use_min_nodes) \
 	F(72, BOOL, spread_job) \

@@ -363,6 +363,7 @@ static void shape_key(struct buf *key, const struct job *j)
 		.partition = spec->partition,
 		.qos = spec->qos,
 		.time_limit = spec->time_limit,
+		.default_limit = spec->default_limit,
 		.time_min = spec->time_min,
 		.nice = spec->nice,
 		.priority = spec->priority,
@@ -457,7 +458,14 @@ enum reason partition_bars(const struct partition *p, const struct need *need,
 
 uint32_t lane_longest(const struct lane *lane, const struct job *j)
 {
-	uint32_t most = lane->line->partition->max_time;
+	const struct partition *p = lane->line->partition;
+	uint32_t most = p->max_time;
+
+	/* The default of the first of its partitions may not suit this one. */
+	if (j->spec->time_limit == j->spec->default_limit &&
+	    strchr(j->spec->partition, ','))
+		return MAX(MIN(j->spec->time_limit, p->default_time ?: most),
+			   j->spec->time_min);
 
 	return j->spec->time_min && j->spec->time_min <= most
 		       ? MIN(j->spec->time_limit, most)

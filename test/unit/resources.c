@@ -241,6 +241,20 @@ TEST(partitions_say_how_nodes_are_shared)
 	rig_stop(&r);
 }
 
+TEST(a_default_time_limit_suits_the_partition_that_is_chosen)
+{
+	struct rig r;
+
+	rig_start(
+		&r,
+		"NodeName=n1 CPUs=2\nPartitionName=long Nodes=n1 MaxTime=600 State=DOWN\nPartitionName=short Nodes=n1 MaxTime=60 DefaultTime=10\n");
+	assert_int_equal(job_find(r.c, expect(&r, "-p long,short", "n1:1:0"))
+				 ->spec->time_limit,
+			 10);
+	expect(&r, "-p long,short -t 600", "waits");
+	rig_stop(&r);
+}
+
 TEST(steps_divide_what_the_job_holds)
 {
 	static const struct {
@@ -504,6 +518,7 @@ MAIN(CASE(requests_on_an_empty_cluster),
      CASE(mistakes_in_the_files_beside_slurm_conf),
      CASE(a_job_waits_only_so_long_for_its_switch),
      CASE(partitions_say_how_nodes_are_shared),
+     CASE(a_default_time_limit_suits_the_partition_that_is_chosen),
      CASE(steps_divide_what_the_job_holds), CASE(tasks_are_bound_to_gpus),
      CASE(the_end_of_a_reservation_ends_its_jobs),
      CASE(a_daily_reservation_comes_back),
