@@ -1,4 +1,5 @@
 /* Telling each task which GPUs are its own. */
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -74,6 +75,15 @@ static void find_cores(const struct launch *l, uint32_t nth,
 	}
 }
 
+/* A cgroup's refusal is EPERM, where a file's mode gives EACCES. */
+static bool is_fenced(const struct launch *l)
+{
+	EACH (const char, file, &l->denied_devices)
+		if (access(file, R_OK) < 0 && errno == EPERM)
+			return true;
+	return false;
+}
+
 /* In the task's process, so nothing needs to be freed. */
 static int name_gpus(struct task *task, struct err *err UNUSED)
 {
@@ -87,7 +97,7 @@ static int name_gpus(struct task *task, struct err *err UNUSED)
 		return 0;
 	find_cores(l, nth, &cores);
 	gpu_bind_select(&binding, &l->gpus, nth, &cores, &seen);
-	list = numbers(&l->gpus, &seen, s->devices_fenced);
+	list = numbers(&l->gpus, &seen, is_fenced(l));
 	gpu_env_set(&s->env, l->gpu_env, list);
 	if (binding.verbose)
 		dprintf(STDERR_FILENO, "gpu-bind: task %u on %s has GPU %s\n",

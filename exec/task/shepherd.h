@@ -46,7 +46,6 @@ struct shepherd {
 	struct listener *door; /* for the next one */
 	struct event *limit, *grace, *sweep;
 	bool suspended;
-	bool devices_fenced; /* the tasks cannot open other steps' devices */
 	bool stopping, abandoned, childless;
 
 	struct task *tasks;
