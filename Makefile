@@ -46,6 +46,9 @@ $(BUILD)/%.o: %.c
 	@$(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/web/server.o: $(wildcard web/page/*)
+# libpmix is loaded when a step needs it; only its headers are built against.
+$(BUILD)/exec/task/pmix.o $(BUILD)/exec/task/pmix.tidy: OUR_CPPFLAGS += \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix))
 
 $(BUILD)/libsluice.a: $(OBJECTS)
 	@rm -f $@
@@ -66,6 +69,12 @@ test:
 	@test/packages build test
 	@$(MAKE) --no-print-directory -j$(JOBS) units
 	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/run $(SUITES)
+
+# Confinement under pure cgroup v2 and under systemd, in qemu.
+.PHONY: test-vm
+test-vm: all
+	@test/packages vm
+	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/vm/run
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitize PROGRAM=build/sanitize/sluice \

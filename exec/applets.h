@@ -45,6 +45,9 @@ enum applet_kind {
 	F("sinfo", sinfo, LINKED, "list partitions and nodes") \
 	F("sprio", sprio, LINKED, "list the factors of jobs' priorities") \
 	F("scancel", scancel, LINKED, "cancel or signal jobs") \
+	F("sstat", sstat, LINKED, "show what running steps have used") \
+	F("seff", seff, LINKED, "show how much of its allocation a job used") \
+	F("profile", profile, OWN, "export a job's time series as CSV") \
 	F("sacct", sacct, LINKED, "list past and present jobs") \
 	F("scontrol", scontrol, LINKED, \
 	  "show and change jobs, nodes and partitions") \

@@ -60,6 +60,7 @@ static int add_steps(struct inquiry *q, const struct job *j)
 		q->db, &q->err,
 		"SELECT body FROM steps WHERE serial = ? ORDER BY id < ?, id",
 		"ii", (int64_t)j->serial, (int64_t)STEP_FIRST_SPECIAL);
+	uint32_t count = 0;
 	int more;
 
 	while ((more = db_next(q->db, rows, &q->err)) > 0) {
@@ -73,6 +74,13 @@ static int add_steps(struct inquiry *q, const struct job *j)
 		}
 		shown = *step;
 		step_redact(&shown);
+		if (q->query->profiles && ++count >= q->query->profiles) {
+			shown.profile_left_out =
+				q->page.len > MESSAGE_MAX / 2 &&
+				count > q->query->profiles;
+			if (!shown.profile_left_out)
+				shown.profile = step->profile;
+		}
 		wire_put_member(&q->page, PAGE_STEPS, step_schema, &shown);
 		wire_free(step_schema, step);
 	}

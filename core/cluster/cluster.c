@@ -40,6 +40,7 @@ void cluster_free(struct cluster *c)
 	if (!c)
 		return;
 	waiters_free(c);
+	polls_free(c);
 	members_free(c);
 	node_waiters_free(c);
 	reservations_free(c);

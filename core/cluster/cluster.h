@@ -81,7 +81,7 @@ struct cluster {
 	struct vec node_waiters;
 	struct map
 		attention; /* peer -> u32s of the jobs it owns or waits for */
-	struct list orphans;
+	struct list orphans, polls;
 	struct map node_peers;
 	struct timer health;
 	struct map amendments; /* see amendments.c */

@@ -25,6 +25,8 @@ static const struct {
 	{ MSG_AWAIT_JOB, on_await_job },
 	{ MSG_RELEASE, on_release },
 	{ MSG_CREATE_STEP, on_create_step },
+	{ MSG_MEASURE, on_measure },
+	{ MSG_MEASURED, on_measured },
 	{ MSG_ATTACH, on_attach },
 	{ MSG_VIEW_STEP, on_view_step },
 	{ MSG_AWAIT_NODES, on_await_nodes },

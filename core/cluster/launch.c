@@ -27,6 +27,21 @@ static uint32_t all_tasks(const struct step *step)
 			 : step->ntasks;
 }
 
+/* What the node needs to hold the step to its part. */
+static void set_bounds(struct launch *launch, const struct job *j,
+		       const struct node *node)
+{
+	const struct hardware *hw = &node->hw;
+
+	EACH (const struct share, held, &j->shares)
+		if (held->node == node)
+			launch->job_mem = held->mem;
+	launch->node_cpus = hw->cpus;
+	launch->node_threads = hw->cpus / MAX(hw->sockets * hw->cores, 1);
+	launch->tuning =
+		tuning_of_step(&launch->spec->tuning, &j->spec->tuning);
+}
+
 void step_launch(struct cluster *c, struct step *step, uint32_t index)
 {
 	const struct job *j = step->job;
@@ -41,6 +56,7 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 		.how = step->how,
 		.share = share,
 		.node = index,
+		.nnodes = step->shares.n,
 		.ntasks = all_tasks(step),
 		.seconds_left = seconds_left(c, step),
 	};
@@ -48,6 +64,7 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 
 	if (!share->node || !share->node->peer)
 		return;
+	set_bounds(&launch, j, share->node);
 	job_vars(&launch.vars, j, c->site->conf.cluster_name);
 	het_vars(c, j, &launch.vars);
 	if (step->how)

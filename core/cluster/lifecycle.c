@@ -205,6 +205,8 @@ void job_check_left(struct cluster *c, struct job *j)
 	EACH (const struct share, share, &j->shares)
 		if (share->node)
 			reboot_if_due(c, share->node);
+	EACH (const struct share, share, &j->shares)
+		stuck_book(c, share->node);
 	wire_free_all(share_schema, &j->shares);
 	j->completing = false;
 	if (j->run_again)

@@ -291,6 +291,7 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	if (status->agent_start != r->agent_start)
 		health_check(c, node);
 	node_found_gpus(c, node, &r->gpus);
+	stuck_replace(c, node, &r->stuck);
 	status->boot = r->boot;
 	status->boot_time = r->boot_time;
 	status->agent_start = r->agent_start;

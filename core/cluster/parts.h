@@ -211,6 +211,20 @@ void viewers_remove(struct step *step, peer_id peer);
 void viewers_step_ended(struct cluster *c, struct step *step);
 void viewers_free(struct step *step);
 
+/* measure.c */
+handler_fn on_measure, on_measured;
+/* Gives those who wait to hear from that share of the step its figures. */
+void polls_hear(struct cluster *c, const struct step *step,
+		const struct share *share, const struct measurement *m);
+void polls_free(struct cluster *c);
+void profile_add(struct vec *profile, const struct vec *samples);
+
+/* stuck.c */
+void stuck_replace(struct cluster *c, struct node *node,
+		   const struct vec *reported);
+/* Call when a job has left the node, which may be NULL. */
+void stuck_book(struct cluster *c, struct node *node);
+
 /* launch.c: what is sent to the nodes */
 void step_launch(struct cluster *c, struct step *step, uint32_t index);
 void step_control(struct cluster *c, const struct step *step,

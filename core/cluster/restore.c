@@ -152,8 +152,10 @@ void cluster_resume(struct cluster *c)
 	IDMAP_EACH (struct array, array, &c->arrays)
 		array_release(c, array);
 	reservations_refresh(c);
-	EACH (struct node, node, &c->site->nodes)
+	EACH (struct node, node, &c->site->nodes) {
 		node_expect(c, node);
+		stuck_book(c, node);
+	}
 	IDMAP_EACH (struct job, j, &c->jobs) {
 		hooks_ask_again(c, j, NULL);
 		fail_if_homeless(c, j);

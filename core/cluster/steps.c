@@ -284,6 +284,11 @@ static void end_job_with(struct cluster *c, struct job *j,
 		str_set(&j->note, step->note);
 	if (cause == TIMEOUT) {
 		job_end(c, j, cause, R_TIME_LIMIT, &err);
+	} else if (cause == OUT_OF_MEMORY ||
+		   (!cause && step->status &&
+		    j->derived_status == STATUS_OUT_OF_MEMORY)) {
+		j->status = STATUS_OUT_OF_MEMORY;
+		job_end(c, j, OUT_OF_MEMORY, R_OUT_OF_MEMORY, &err);
 	} else if (cause == FAILED) {
 		j->status = step->status;
 		job_end(c, j, cause, R_LAUNCH_FAILED, &err);
@@ -305,7 +310,8 @@ static void finish(struct cluster *c, struct step *step)
 		step->state = WIFSIGNALED(step->status) ? CANCELLED
 			      : step->status		? FAILED
 							: COMPLETED;
-	else if (cause != FAILED && step->id == STEP_BATCH)
+	else if (cause != FAILED && cause != OUT_OF_MEMORY &&
+		 step->id == STEP_BATCH)
 		step->state = CANCELLED;
 	if (step->how && !step_is_hidden(step))
 		j->derived_status =
@@ -338,9 +344,16 @@ void step_share_ended(struct cluster *c, struct step *step, struct share *share,
 	share->done = true;
 	step->status = status_worse(step->status, result->status);
 	usage_add(&step->usage, &result->usage);
+	profile_add(&step->profile, &result->profile);
+	polls_hear(c, step, share,
+		   &(struct measurement){ .usage = result->usage,
+					  .profile = result->profile });
 	if (!step->note)
 		step->note = xstrdup(result->note);
-	if (result->state > SUSPENDED && result->state <= REQUEUED)
+	if (result->state == OUT_OF_MEMORY)
+		str_set(&j->note, result->note);
+	if (result->state > SUSPENDED && result->state <= REQUEUED &&
+	    step->state != OUT_OF_MEMORY)
 		step->state =
 			result->state == REQUEUED ? CANCELLED : result->state;
 	step_changed(c, step);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "core/model/account.h"
+#include "core/model/confinement.h"
 #include "core/model/hook.h"
 #include "core/model/job_rules.h"
 #include "core/model/partition.h"
+#include "core/model/tuning.h"
 
 struct conf {
 	/* Key=Value as given, in order: all that is needed to make this again,
@@ -31,6 +33,9 @@ struct conf {
 	char *gres_types, *licenses, *topology_plugin;
 	uint32_t def_cpus_per_gpu, reservation_overrun;
 	uint64_t def_mem_per_gpu;
+	struct confinement confine;
+	uint8_t mpi_default;
+	uint32_t sample_seconds;
 	uint32_t first_job_id, max_job_id;
 	uint32_t max_job_count, max_array_size;
 	uint32_t min_job_age;

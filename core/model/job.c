@@ -171,6 +171,7 @@ void job_redact(struct job *copy)
 void step_redact(struct step *copy)
 {
 	copy->shares = (struct vec){ 0 };
+	copy->profile = (struct vec){ 0 };
 	copy->spec = NULL;
 	copy->how = NULL;
 	copy->env = (struct hash){ 0 };

@@ -101,6 +101,9 @@ enum reason {
 #define STEP_FIRST_HIDDEN UINT32_C(0x80000000)
 #define STEP_FIRST_SPECIAL UINT32_C(0xfffffff0)
 
+/* Not a real wait status: it is shown as 0:125. */
+enum { STATUS_OUT_OF_MEMORY = 125 };
+
 /* One connection to the controller; zero is none. */
 typedef uint64_t peer_id;
 
@@ -118,6 +121,8 @@ typedef uint64_t peer_id;
 	F(11, EMBED(tres), tres) \
 	F(12, STR, node_list) \
 	F(13, EMBED(usage), usage) \
+	F(70, LIST(sample), profile) \
+	F(71, BOOL, profile_left_out) /* of this reply, for its size */ \
 	F(14, STR, note) /* what went wrong, in words */ \
 	F(15, LIST(share), shares) /* these five only while it runs */ \
 	F(16, REC(spec), spec) /* NULL for the batch step */ \

@@ -3,6 +3,7 @@
 #include "core/model/pools.h"
 
 SCHEMA(hardware, HARDWARE)
+SCHEMA(stuck, STUCK)
 SCHEMA(node_status, NODE_STATUS)
 SCHEMA(node, NODE)
 

@@ -32,6 +32,14 @@ enum node_flag {
 	F(8, STR, gres)
 RECORD(hardware, HARDWARE)
 
+/* A step that has ended, with processes that cannot be killed. */
+#define STUCK(F) \
+	F(1, U32, job) \
+	F(2, U32, restarts) \
+	F(3, U32, shepherd) /* its process id */ \
+	F(4, REC(share), share) /* which has a node while it is booked */
+RECORD(stuck, STUCK)
+
 /* What outlasts a restart of the controller. */
 #define NODE_STATUS(F) \
 	F(1, U32, flags) \
@@ -41,6 +49,7 @@ RECORD(hardware, HARDWARE)
 	F(5, U64, boot) /* names the boot that its agent last reported */ \
 	F(6, I64, boot_time) \
 	F(7, I64, agent_start) \
+	F(40, LIST(stuck), stuck) \
 	F(8, BOOL, root) /* its agent can run anyone's jobs */ \
 	F(9, I64, resume_time) /* when it goes back into use by itself */
 RECORD(node_status, NODE_STATUS)

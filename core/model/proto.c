@@ -36,6 +36,7 @@ SCHEMA(registration, REGISTRATION)
 SCHEMA(launch, LAUNCH)
 SCHEMA(run_control, RUN_CONTROL)
 SCHEMA(run_result, RUN_RESULT)
+SCHEMA(measurement, MEASUREMENT)
 SCHEMA(policy_case, POLICY_CASE)
 
 #define none_schema NULL

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/model/books_messages.h"
+#include "core/model/exchange.h"
 #include "core/model/filter.h"
 #include "core/model/member.h"
 #include "core/model/partition.h"
@@ -62,6 +63,7 @@ enum right {
 	F(TAKEOVER, 95, empty, empty, ADMIN) \
 	F(PROBE, 93, probe, probe, USER) \
 	F(REBOOT_NODES, 94, reboot_order, empty, ADMIN) \
+	F(MEASURE, 77, run_id, measurement, JOB_OWNER | OPERATOR) \
 	F(AWAIT_NODES, 22, name_list, empty, READER) \
 	F(LIST_BOOKS, 80, books_query, books_page, READER) \
 	F(CHANGE_BOOKS, 81, books_change, books_report, USER) \
@@ -84,6 +86,7 @@ enum right {
 	/* An agent, to the controller */ \
 	F(REGISTER, 200, registration, none, AGENT) \
 	F(RUN_ENDED, 201, run_result, none, AGENT) \
+	F(MEASURED, 277, measurement, none, AGENT) \
 	F(RELAY_OPEN, 202, credentials, none, AGENT) \
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
 	F(HEARTBEAT, 290, empty, none, AGENT | LOGIN_AGENT) \
@@ -97,6 +100,7 @@ enum right {
 	F(RUN_HOOK, 340, hook_order, none, NOBODY) \
 	F(REBOOT, 390, empty, none, NOBODY) \
 	/* Inside a step's stream */ \
+	F(EXCHANGE, 430, mpi_word, none, NOBODY) \
 	F(TASK_OUTPUT, 400, task_data, none, NOBODY) \
 	F(TASK_INPUT, 401, task_data, none, NOBODY) \
 	F(TASK_WANTS_INPUT, 402, empty, none, NOBODY) \
@@ -184,6 +188,8 @@ RECORD(receipt, RECEIPT)
 	F(4, BOOL, shares) \
 	F(5, I64, since) /* these three are of history */ \
 	F(6, I64, until) \
+	F(40, U32, \
+	  profiles) /* of a job's steps from this one on, counted from 1 */ \
 	F(7, BOOL, duplicates) \
 	F(8, U64, last) /* the last page's `last` */ \
 	F(9, BOOL, \
@@ -364,6 +370,7 @@ RECORD(credentials, CREDENTIALS)
 	F(2, I64, boot_time) \
 	F(3, I64, agent_start) \
 	F(4, EMBED(hardware), hw) \
+	F(40, LIST(stuck), stuck) \
 	F(30, LIST(device), gpus) \
 	F(5, LIST(run_id), runs) /* those that have not ended */ \
 	F(6, BOOL, root)
@@ -384,14 +391,24 @@ RECORD(registration, REGISTRATION)
 	F(30, LIST(device), gpus) /* the share's */ \
 	F(31, U8, gpu_env) /* of all the node's GPUs */ \
 	F(32, U32, cpus_per_core) \
-	F(44, STRS, denied_devices) /* files that it may not open */ \
 	F(12, U32, node) /* its index in the step */ \
 	F(13, U32, ntasks) /* on all nodes */ \
 	F(14, U32, seconds_left) /* zero for no limit */ \
-	F(70, STR, address) /* the node's, added by its agent */
+	F(70, STR, address) /* the node's, added by its agent */ \
+	F(40, U64, job_mem) /* megabytes that its job holds on this node */ \
+	F(47, U32, nnodes) \
+	F(41, U32, node_cpus) /* these two as configured */ \
+	F(42, U32, node_threads) \
+	F(44, STRS, denied_devices) /* files that it may not open */ \
+	F(43, EMBED(tuning), tuning) /* the step's, or else the job's */
 RECORD(launch, LAUNCH)
 
-enum control { CONTROL_SIGNAL = 1, CONTROL_STOP, CONTROL_LIMIT };
+enum control {
+	CONTROL_SIGNAL = 1,
+	CONTROL_STOP,
+	CONTROL_LIMIT,
+	CONTROL_MEASURE
+};
 
 #define RUN_CONTROL(F) \
 	F(1, EMBED(run_id), run) \
@@ -421,8 +438,19 @@ RECORD(hook_order, HOOK_ORDER)
 	F(2, U32, status) \
 	F(3, U8, state) /* if something other than its tasks ended it */ \
 	F(4, STR, note) \
-	F(5, EMBED(usage), usage)
+	F(5, EMBED(usage), usage) \
+	F(40, LIST(sample), profile) \
+	F(41, BOOL, stuck) /* some of its processes cannot be killed */
 RECORD(run_result, RUN_RESULT)
+
+/* What a running step has used so far: on one node, or on all. */
+#define MEASUREMENT(F) \
+	F(1, EMBED(run_id), run) \
+	F(2, EMBED(usage), usage) \
+	F(3, LIST(sample), profile) \
+	F(4, U32S, pids) \
+	F(5, U32, silent) /* nodes that did not answer */
+RECORD(measurement, MEASUREMENT)
 
 /* A submission on its way to the site's policy, and back. */
 #define POLICY_CASE(F) \

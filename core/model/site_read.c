@@ -283,6 +283,9 @@ struct site *site_read(const char *path, conf_read_fn *read, struct err *err)
 	settings_init(partition_settings, r.partition);
 	rc = conffile_read(path, read, read_line, &r, err);
 	scheduling_warn(&r.site->conf.scheduling, &r.site->warnings);
+	if (rc == 0)
+		rc = cgroup_conf_read(path, read, &r.site->conf,
+				      &r.site->warnings, err);
 	vec_sort(&r.site->nodes, by_name, NULL);
 	for (uint32_t i = 0; i < r.site->nodes.n; i++)
 		((struct node *)r.site->nodes.v[i])->index = i;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "core/base/wire.h"
+#include "core/model/tuning.h"
 
 enum {
 	SCRIPT_MAX = 4 << 20,
@@ -128,6 +128,7 @@ RECORD(warning, WARNING)
 	F(108, BOOL, oversubscribe) \
 	F(109, U32, \
 	  default_limit) /* the time limit that it was given unasked */ \
+	F(177, EMBED(tuning), tuning) \
 	F(70, BOOL, contiguous) \
 	F(71, BOOL, use_min_nodes) \
 	F(72, BOOL, spread_job) \

@@ -7,16 +7,6 @@
 SCHEMA(amount, AMOUNT)
 SCHEMA(tres, TRES)
 SCHEMA(share, SHARE)
-SCHEMA(usage, USAGE)
-
-void usage_add(struct usage *sum, const struct usage *part)
-{
-	sum->user_time += part->user_time;
-	sum->system_time += part->system_time;
-	sum->max_rss = MAX(sum->max_rss, part->max_rss);
-	sum->read_bytes += part->read_bytes;
-	sum->written_bytes += part->written_bytes;
-}
 
 char *shares_sum(const struct vec *shares, struct tres *sum)
 {

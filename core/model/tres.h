@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/base/wire.h"
+#include "core/model/usage.h"
 
 /* Of a generic resource or a licence: "gres/gpu", "license/matlab". */
 #define AMOUNT(F) \
@@ -40,16 +40,6 @@ struct share {
 };
 DECLARE(share)
 
-/* What processes used. Times are in microseconds, sizes in bytes. */
-#define USAGE(F) \
-	F(1, U64, user_time) \
-	F(2, U64, system_time) \
-	F(3, U64, max_rss) \
-	F(4, U64, read_bytes) \
-	F(5, U64, written_bytes)
-RECORD(usage, USAGE)
-
-void usage_add(struct usage *sum, const struct usage *part);
 /* Totals a list of struct share, and returns their nodes as a host list. */
 char *shares_sum(const struct vec *shares, struct tres *sum);
 /* cpu=2,mem=1G,node=1,billing=2; sacct has them in alphabetical order. */

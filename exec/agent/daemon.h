@@ -28,6 +28,7 @@ struct daemon {
 	bool complained; /* of this outage */
 
 	struct map shepherds; /* by run */
+	struct vec stuck_watches;
 	struct idmap commands; /* by channel */
 	uint32_t last_channel;
 };
@@ -54,3 +55,7 @@ void runs_forward(struct daemon *d, const struct segment *segment);
 /* Names this boot, and finds what an earlier agent left. */
 int runs_recover(struct daemon *d, struct err *err);
 void runs_free(struct daemon *d);
+
+/* stuck.c: finds the steps with unkillable processes, and reports them */
+void stuck_survey(struct daemon *d);
+void stuck_forget(struct daemon *d);

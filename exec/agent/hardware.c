@@ -8,7 +8,39 @@ static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
 	return MAX(hwloc_get_nbobjs_by_type(topology, type), 1);
 }
 
-int hardware_detect(struct hardware *hw, struct err *err)
+static uint32_t index_above(hwloc_topology_t topology, hwloc_obj_t pu,
+			    hwloc_obj_type_t type, uint32_t otherwise)
+{
+	hwloc_obj_t above = hwloc_get_ancestor_obj_by_type(topology, type, pu);
+
+	return above ? above->logical_index : otherwise;
+}
+
+static void map_machine(hwloc_topology_t topology, struct machine *m)
+{
+	hwloc_obj_t obj = NULL;
+
+	m->units = xcalloc(count(topology, HWLOC_OBJ_PU), sizeof *m->units);
+	while ((obj = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_PU,
+						 obj))) {
+		struct unit *u = &m->units[m->n++];
+
+		*u = (struct unit){ obj->os_index,
+				    index_above(topology, obj, HWLOC_OBJ_CORE,
+						obj->logical_index),
+				    index_above(topology, obj,
+						HWLOC_OBJ_PACKAGE, 0),
+				    MAX(hwloc_bitmap_first(obj->nodeset), 0) };
+		m->cores = u->core + 1;
+	}
+	while ((obj = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE,
+						 obj)))
+		bit_set(&m->numas, obj->os_index);
+	m->real = hwloc_topology_is_thissystem(topology);
+}
+
+int hardware_detect(struct hardware *hw, struct machine *machine,
+		    struct err *err)
 {
 	hwloc_topology_t topology;
 	uint32_t cores;
@@ -22,6 +54,8 @@ int hardware_detect(struct hardware *hw, struct err *err)
 		hwloc_topology_destroy(topology);
 		return -1;
 	}
+	if (machine)
+		map_machine(topology, machine);
 	cores = count(topology, HWLOC_OBJ_CORE);
 	*hw = (struct hardware){
 		.cpus = count(topology, HWLOC_OBJ_PU),
@@ -43,7 +77,7 @@ int hardware_detect(struct hardware *hw, struct err *err)
 
 int hardware_to_offer(struct hardware *hw, struct err *err)
 {
-	if (hardware_detect(hw, err) < 0)
+	if (hardware_detect(hw, NULL, err) < 0)
 		return -1;
 	hw->mem -= hw->mem / 50;
 	return 0;

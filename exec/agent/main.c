@@ -46,18 +46,17 @@ static int load_keys(struct daemon *d, struct err *err)
 	return rc;
 }
 
-static int describe_self(struct registration *self, struct err *err)
+static int describe_self(struct daemon *d, struct err *err)
 {
+	struct registration *self = &d->agent.self;
 	struct sysinfo system;
 
 	sysinfo(&system);
 	self->agent_start = clock_now();
 	self->boot_time = self->agent_start - system.uptime;
 	self->root = geteuid() == 0;
-	if (hardware_detect(&self->hw, err) < 0)
-		return -1;
-	gpus_detect(&self->gpus);
-	return 0;
+
+	return hardware_detect(&self->hw, &d->node.machine, err);
 }
 
 /* SIGUSR1 says that the controller is back, so there is no need to wait. */
@@ -113,22 +112,24 @@ static int run(struct daemon *d, struct err *err)
 	/* Users pass through the spool to their scripts, but cannot list it. */
 	if (home_settle_daemon(d->node.home, d->node.node, err) < 0 ||
 	    make_dirs(d->node.spool, 0711, err) < 0 ||
+	    describe_self(d, err) < 0 ||
 	    (d->spawner = spawner_start(&d->node, err)) < 0)
 		return -1;
+	/* After the fork, as NVML starts threads. */
+	gpus_detect(&d->agent.self.gpus);
 	raise_file_limit();
 	d->base = event_base_new();
 	d->agent.host = (struct agent_host){ d, uplink_send, runs_start,
 					     runs_control, runs_unclaim };
 	uplink_init(d);
-	rc = load_keys(d, err) < 0 || describe_self(&d->agent.self, err) < 0 ||
-			     runs_recover(d, err) < 0
-		     ? -1
-		     : serve(d, err);
+	rc = load_keys(d, err) < 0 || runs_recover(d, err) < 0 ? -1
+							       : serve(d, err);
 	if (rc < 0)
 		log_error("%s", err->msg);
 	uplink_free(d);
 	runs_free(d);
 	agent_free(&d->agent);
+	machine_free(&d->node.machine);
 	event_base_free(d->base);
 	sodium_memzero(&d->keys, sizeof d->keys);
 	return rc;
@@ -140,7 +141,7 @@ static _Noreturn void print_hardware(const char *name)
 	struct hardware hw;
 	struct err err;
 
-	must(hardware_detect(&hw, &err), &err);
+	must(hardware_detect(&hw, NULL, &err), &err);
 	buf_printf(&line, "NodeName=%s ", name);
 	hardware_print(&line, &hw);
 	buf_addc(&line, '\n');

@@ -7,6 +7,7 @@
 
 #include "core/os/file.h"
 #include "exec/agent/daemon.h"
+#include "exec/task/cgroup.h"
 #include "exec/task/claim.h"
 #include "net/socket.h"
 
@@ -35,6 +36,8 @@ static void ended(struct ward *ward, const struct run_result *result)
 	struct daemon *d = ward->daemon;
 
 	ward_free(map_del(&d->shepherds, VAR_KEY(ward->run)));
+	if (result->stuck)
+		stuck_survey(d);
 	agent_run_ended(&d->agent, result);
 }
 
@@ -44,7 +47,8 @@ static void on_frame(void *arg, const struct frame *f)
 	struct run_result result = { 0 };
 	struct err err;
 
-	if (f->type == MSG_STREAM && ward->daemon->agent.connected)
+	if ((f->type == MSG_STREAM || f->type == MSG_MEASURED) &&
+	    ward->daemon->agent.connected)
 		conn_send_frame(ward->daemon->uplink, f);
 	if (f->type == MSG_RUN_ENDED &&
 	    wire_get(run_result_schema, &result, f->data, f->len, &err) == 0)
@@ -94,6 +98,7 @@ static void look(int fd UNUSED, short what UNUSED, void *arg)
 	if (state == CLAIM_HELD) {
 		knock(ward);
 	} else if (state == CLAIM_ENDED) {
+		cgroup_purge(&d->node, &run);
 		ended(ward, &result);
 	} else if (ward->adopted) {
 		ward_free(map_del(&d->shepherds, VAR_KEY(run)));
@@ -212,10 +217,12 @@ int runs_recover(struct daemon *d, struct err *err)
 		look(-1, 0, ward);
 	}
 	closedir(spool);
+	stuck_survey(d);
 	return 0;
 }
 
 void runs_free(struct daemon *d)
 {
 	map_free(&d->shepherds, ward_free);
+	stuck_forget(d);
 }

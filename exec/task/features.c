@@ -67,3 +67,9 @@ void features_end(struct shepherd *s)
 		if (features[i]->end)
 			features[i]->end(s);
 }
+
+void features_leave(struct shepherd *s)
+{
+	EACH_WITH (leave, f)
+		(*f)->leave(s);
+}

@@ -29,12 +29,18 @@ struct feature {
 	/* The processes have gone. It may add to the result, and call
 	 * io_tell(). It is called even if begin() failed or was not reached. */
 	void (*end)(struct shepherd *s);
+	/* Last of all, just before the result is reported. */
+	void (*leave)(struct shepherd *s);
 };
 
 #define FEATURES(F) \
 	F(inherit) \
+	F(bind) \
+	F(cgroup) \
 	F(gpus) \
+	F(memory) \
 	F(usage) \
+	F(mpi) \
 	F(task_hooks)
 
 #define F(name) extern const struct feature name##_feature;
@@ -49,3 +55,4 @@ void features_started(struct shepherd *s);
 void features_task_ended(struct task *task, uint32_t status);
 void features_receive(struct shepherd *s, enum msg_type type, void *body);
 void features_end(struct shepherd *s);
+void features_leave(struct shepherd *s);

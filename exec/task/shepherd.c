@@ -23,12 +23,15 @@ static void after(struct event *timer, int64_t seconds)
 
 static _Noreturn void finish(struct shepherd *s)
 {
+	features_leave(s);
 	claim_record(s->claim, &s->result);
 	close(s->claim);
 	if (s->agent) {
 		conn_send(s->agent, MSG_RUN_ENDED, 0, &s->result);
 		conn_flush(s->agent);
 	}
+	if (s->result.stuck)
+		stuck_outlast(s);
 	_exit(0);
 }
 
@@ -59,6 +62,35 @@ static void note_exit(struct shepherd *s, pid_t pid, int status)
 	}
 }
 
+static void wind_up(struct shepherd *s)
+{
+	if (!s->childless)
+		features_end(s);
+	s->childless = true;
+	io_finish(s);
+	shepherd_check_done(s);
+}
+
+static void on_unkillable(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct shepherd *s = arg;
+
+	if (s->childless)
+		return;
+	stuck_declare(s);
+	for (uint32_t i = 0; i < s->ntasks; i++)
+		if (s->tasks[i].pid)
+			note_exit(s, s->tasks[i].pid, SIGKILL);
+	wind_up(s);
+}
+
+static void kill_family(struct shepherd *s)
+{
+	family_signal(SIGKILL);
+	if (!evtimer_pending(s->unkillable, NULL))
+		after(s->unkillable, s->node->conf.confine.unkillable_seconds);
+}
+
 /* Once the tasks have ended, whatever they left behind is killed. A process
  * can fork just as it is found, so that is repeated until none is left. */
 static void reap(int signal UNUSED, short what UNUSED, void *arg)
@@ -70,13 +102,9 @@ static void reap(int signal UNUSED, short what UNUSED, void *arg)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
 		note_exit(s, pid, status);
 	if (pid < 0 && errno == ECHILD) {
-		if (!s->childless)
-			features_end(s);
-		s->childless = true;
-		io_finish(s);
-		shepherd_check_done(s);
+		wind_up(s);
 	} else if (!s->running) {
-		family_signal(SIGKILL);
+		kill_family(s);
 		event_add(s->sweep,
 			  &(struct timeval){ .tv_usec = SWEEP_MICROSECONDS });
 	}
@@ -88,7 +116,7 @@ static void on_grace_over(int fd UNUSED, short what UNUSED, void *arg)
 	struct shepherd *s = arg;
 
 	s->abandoned |= s->childless;
-	family_signal(SIGKILL);
+	kill_family(s);
 	after(s->grace, RETRY_SECONDS);
 	shepherd_check_done(s);
 }
@@ -144,6 +172,8 @@ static void set_limit(struct shepherd *s, uint32_t seconds_left)
 
 void shepherd_control(struct shepherd *s, const struct run_control *control)
 {
+	if (control->what == CONTROL_MEASURE)
+		return; /* a feature answers it */
 	if (control->message) {
 		io_tell(s, "%s", control->message);
 	} else if (control->what == CONTROL_LIMIT) {
@@ -252,6 +282,7 @@ static void open_loop(struct shepherd *s, int agent)
 	event_config_free(config);
 	s->limit = evtimer_new(s->base, on_time_up, s);
 	s->grace = evtimer_new(s->base, on_grace_over, s);
+	s->unkillable = evtimer_new(s->base, on_unkillable, s);
 	s->sweep = evtimer_new(s->base, reap, s);
 	event_add(evsignal_new(s->base, SIGCHLD, reap, s), NULL);
 	take_agent(s, agent);

@@ -12,6 +12,7 @@
 #include "core/model/tasks.h"
 #include "core/os/user.h"
 #include "core/text/lines.h"
+#include "exec/task/family.h"
 #include "exec/task/spawner.h"
 #include "net/shortcut.h"
 
@@ -44,7 +45,7 @@ struct shepherd {
 	struct event_base *base;
 	struct conn *agent; /* NULL while there is none */
 	struct listener *door; /* for the next one */
-	struct event *limit, *grace, *sweep;
+	struct event *limit, *grace, *sweep, *unkillable;
 	bool suspended;
 	bool stopping, abandoned, childless;
 
@@ -74,6 +75,10 @@ void shepherd_control(struct shepherd *s, const struct run_control *control);
 /* Exits if all processes have gone and srun has all of their output. */
 void shepherd_check_done(struct shepherd *s);
 
+/* stuck.c */
+void stuck_declare(struct shepherd *s);
+void stuck_outlast(struct shepherd *s); /* returns when they have gone */
+
 /* tasks.c */
 int tasks_start(struct shepherd *s, struct err *err);
 void tasks_read_reports(struct shepherd *s);
@@ -100,6 +105,3 @@ void io_task_ended(struct task *task, uint32_t status);
 void io_finish(struct shepherd *s);
 /* Puts a line of ours into the step's standard error. */
 PRINTF(2) void io_tell(struct shepherd *s, const char *format, ...);
-
-/* family.c: the shepherd is a subreaper, so no process leaves its family. */
-void family_signal(int signal);

@@ -27,6 +27,11 @@ static void configure(struct node_context *context, const char *packet,
 	conf_init_from(&context->conf, &info->settings);
 	log_set_level(log_level_named(context->conf.agent_debug));
 	wire_free(cluster_info_schema, info);
+	hierarchy_free(&context->cgroups);
+	if (confinement_uses_cgroups(&context->conf.confine)) {
+		hierarchy_find(&context->cgroups, NULL);
+		hierarchy_enable(&context->cgroups);
+	}
 }
 
 /* Loads the name service's libraries once, and not in each shepherd. */
@@ -49,6 +54,7 @@ static _Noreturn void serve(struct node_context context)
 	signal(SIGCHLD,
 	       SIG_IGN); /* the agent learns of a shepherd's end itself */
 	conf_init(&context.conf);
+	hierarchy_settle(context.spool, context.node);
 	warm_up();
 	while ((n = unix_receive(CHILD_FD, packet, PACKET_MAX, fds, 0)) > 0) {
 		if (fds[0] < 0) {

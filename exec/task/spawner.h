@@ -7,11 +7,15 @@
 
 #include "core/model/conf.h"
 #include "core/model/proto.h"
+#include "core/sched/bind.h"
+#include "exec/task/hierarchy.h"
 
 /* What every shepherd of a node inherits. */
 struct node_context {
 	const char *home, *node, *spool;
 	struct conf conf;
+	struct machine machine;
+	struct hierarchy cgroups; /* empty unless the settings ask for them */
 };
 
 /* Returns the agent's end of the spawner's socket. */

@@ -12,6 +12,7 @@
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "exec/home.h"
+#include "exec/task/cgroup.h"
 #include "exec/task/claim.h"
 #include "exec/task/features.h"
 #include "exec/task/shepherd.h"
@@ -226,7 +227,7 @@ static int start_task(struct shepherd *s, uint32_t local_id, char *script,
 		/* A signal for the task must not run our handlers in it. */
 		sigfillset(&all);
 		sigprocmask(SIG_SETMASK, &all, &before);
-		pid = fork();
+		pid = cgroup_fork();
 		if (pid == 0)
 			run_task(s, local_id, ends, script);
 		if (pid < 0)

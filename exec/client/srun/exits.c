@@ -64,7 +64,7 @@ static const struct step *first_step(const struct watch *w)
 	return ((const struct part *)w->parts.v[0])->step;
 }
 
-static void kill_rest(struct watch *w)
+void exits_kill_rest(struct watch *w)
 {
 	if (w->killed || !w->running)
 		return;
@@ -83,7 +83,7 @@ static void on_wait_over(int fd UNUSED, short what UNUSED, void *arg)
 		return;
 	watch_say(w, "First task exited %us ago", first_step(w)->how->wait);
 	exits_show_status(w);
-	kill_rest(w);
+	exits_kill_rest(w);
 }
 
 static void enforce(struct watch *w, uint32_t status)
@@ -91,7 +91,7 @@ static void enforce(struct watch *w, uint32_t status)
 	const struct step_spec *how = first_step(w)->how;
 
 	if (status && how->kill_on_bad_exit == YES)
-		kill_rest(w);
+		exits_kill_rest(w);
 	else if (how->wait && how->wait != INFINITE &&
 		 !evtimer_pending(w->stragglers, NULL))
 		event_add(w->stragglers, &(struct timeval){ how->wait });
@@ -114,8 +114,10 @@ void exits_take(struct remote *r, void *task_exit)
 		note_failure(r, exit);
 	if (!r->running)
 		report(r);
-	if (!w->viewer)
+	if (!w->viewer) {
 		enforce(w, exit->status);
+		exchange_task_ended(w, exit);
+	}
 	input_pace(w);
 }
 
@@ -145,7 +147,7 @@ void exits_part_ended(struct part *part, const struct step *last)
 			"error: step %u.%u ended without word from %u of its tasks",
 			step->job_id, step->id, silent);
 	w->status = status_worse(w->status, W_EXITCODE(1, 0));
-	kill_rest(w);
+	exits_kill_rest(w);
 }
 
 void exits_show_status(struct watch *w)

@@ -58,6 +58,7 @@ static void number_ranks(struct rpc *rpc, const struct vec *components)
 		c->o.spec.std_in = first->o.spec.std_in;
 		c->o.spec.std_out = c->o.spec.std_out ?: first->o.spec.std_out;
 		c->o.spec.std_err = c->o.spec.std_err ?: first->o.spec.std_err;
+		c->o.spec.tuning.mpi = first->o.spec.tuning.mpi;
 		c->o.how.label |= first->o.how.label;
 		c->o.how.terminal = first->o.how.terminal;
 		c->o.how.exact |=

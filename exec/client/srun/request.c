@@ -172,6 +172,8 @@ static void complete(struct component *c, const struct phrase *phrase,
 	o->spec.kind = JOB_SRUN;
 	submit_parse(o, SRUN, phrase->words.v, SYNOPSIS);
 	o->spec.argv = phrase->command;
+	if (o->spec.tuning.mpi == MPI_LIST)
+		tuning_list_mpi();
 	if (!o->spec.argv.n)
 		fatal("No command given to execute.");
 	prefer_given(o, &phrase->given);
@@ -179,6 +181,7 @@ static void complete(struct component *c, const struct phrase *phrase,
 	if (earlier)
 		component_inherit(o, &earlier->o);
 	submit_complete(o);
+	tuning_complete(o);
 	o->spec.name = o->spec.name ?: xstrdup(path_base(o->spec.argv.v[0]));
 	if (o->how.interactive)
 		make_interactive(o);

@@ -13,3 +13,7 @@ struct component {
 
 /* Fills a list of struct component. */
 void request_read(struct vec *components, char **args);
+
+/* tuning.c */
+_Noreturn void tuning_list_mpi(void);
+void tuning_complete(struct job_opts *o);

@@ -81,6 +81,7 @@ static void deliver(void *arg, enum msg_type type, void *body)
 		{ MSG_TASK_NOTICE, output_notice },
 		{ MSG_TASK_WANTS_INPUT, input_wanted },
 		{ MSG_TASK_EXIT, exits_take },
+		{ MSG_EXCHANGE, exchange_take },
 		{ MSG_TASK_INVITATION, take_invitation },
 	};
 
@@ -233,5 +234,7 @@ int watch_run(struct watch *w)
 	}
 	event_base_dispatch(w->base);
 	terminal_restore();
+	if (w->mpi_exit_code)
+		return w->mpi_exit_code;
 	return status_exit_code(w->status) ?: w->aborting || w->output_lost;
 }

@@ -36,6 +36,7 @@ struct remote {
 	/* Tasks that have failed alike, and have not been reported yet. */
 	struct bitmap failed;
 	uint32_t failed_status;
+	struct buf exchange; /* the pieces so far of a long one */
 };
 
 struct watch {
@@ -52,6 +53,7 @@ struct watch {
 	struct event_base *base;
 	struct vec remotes;
 	uint32_t ntasks, running, parts_left, status;
+	int mpi_exit_code; /* if the failure of one rank ended the others */
 	struct bitmap ended;
 	struct lines *lines; /* two for each task */
 	struct sink *sinks[3]; /* for our own messages, and the two streams */
@@ -87,8 +89,13 @@ void exits_start(struct watch *w);
 void exits_take(struct remote *r, void *task_exit);
 /* `last` is the step's record at its end, or NULL if that was missed. */
 void exits_part_ended(struct part *part, const struct step *last);
+void exits_kill_rest(struct watch *w);
 /* Says which tasks run and which have ended. */
 void exits_show_status(struct watch *w);
+
+/* exchange.c */
+void exchange_take(struct remote *r, void *exchange);
+void exchange_task_ended(struct watch *w, const struct task_exit *exit);
 
 /* input.c */
 void input_start(struct watch *w);
