@@ -4,6 +4,8 @@
 # make bench-history  times sacct and sreport over five million finished jobs
 # make lint       format, clang-tidy, shellcheck, luacheck and the layer check
 # make sanitize   the unit tests and a few suites under ASan and UBSan
+# make soak       100,000 simulated worlds, and 50,000 real jobs while daemons are killed
+# make fuzz       each libFuzzer target for FUZZ_SECONDS; TARGETS="conf pmi" picks some
 
 BUILD ?= build
 PROGRAM ?= sluice
@@ -25,9 +27,9 @@ SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
 
-TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy)
+TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(BUILD)/test/fuzz/targets.tidy
 
-.PHONY: all bench-history packages demo test units lint format sanitize clean
+.PHONY: all bench-history packages demo test units lint format sanitize clean soak fuzz
 .SECONDARY:
 
 all: packages
@@ -80,6 +82,25 @@ sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitize PROGRAM=build/sanitize/sluice \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' \
 		SUITES='$(or $(SUITES),unit first crash)'
+
+soak:
+	@test/packages build test
+	@$(MAKE) --no-print-directory -j$(JOBS) units
+	@SEEDS=$(or $(SEEDS),100000) $(BUILD)/test/unit/simulation
+	@SLUICE=$(abspath $(PROGRAM)) test/soak/jobs.sh | tee $(BUILD)/soak.log
+	@grep -q '^ok' $(BUILD)/soak.log && ! grep -q '^FAIL' $(BUILD)/soak.log
+
+FUZZED := test/fuzz/targets.c core/cluster/pmi.c net/session.c net/keys.c \
+	$(filter core/base/% core/text/% core/model/% core/os/%,$(SOURCES))
+
+$(BUILD)/fuzzer: $(FUZZED:%.c=$(BUILD)/%.o)
+	@$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
+
+fuzz:
+	@test/packages build fuzz
+	@$(MAKE) --no-print-directory -j$(JOBS) build/fuzz/fuzzer BUILD=build/fuzz CC=clang \
+		CFLAGS='-O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Wno-gnu'
+	@test/fuzz/run build/fuzz/fuzzer $(or $(FUZZ_SECONDS),600) $(TARGETS)
 
 lint:
 	@test/packages build test lint

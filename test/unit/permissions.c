@@ -1,0 +1,186 @@
+/* Every request, from every role. What is expected is written here a second
+ * time on purpose: a new message fails until someone has thought about it.
+ */
+#include "core/accounts/orders.h"
+#include "test/unit/rig.h"
+
+enum { CAROL = 1003, OLGA, ADAM };
+
+/* Alice has a job on n1, in the account that Carol coordinates. */
+static const struct role_case {
+	const char *name;
+	struct caller who;
+} roles[] = {
+	{ "stranger", { RIG_COMMAND, VIA_TOKEN } },
+	{ "user", { RIG_COMMAND, VIA_KERNEL, NULL, BOB, BOB, "bob" } },
+	{ "owner", { RIG_COMMAND, VIA_KERNEL, NULL, ALICE, ALICE, "alice" } },
+	{ "coordinator",
+	  { RIG_COMMAND, VIA_KERNEL, NULL, CAROL, CAROL, "carol" } },
+	{ "operator", { RIG_COMMAND, VIA_KERNEL, NULL, OLGA, OLGA, "olga" } },
+	{ "admin", { RIG_COMMAND, VIA_KERNEL, NULL, ADAM, ADAM, "adam" } },
+	{ "root", { RIG_COMMAND, VIA_KERNEL, NULL, 0, 0, "root" } },
+	{ "login-owner",
+	  { RIG_COMMAND, VIA_LOGIN_NODE, "door", ALICE, ALICE, "alice" } },
+	{ "login-root", { RIG_COMMAND, VIA_LOGIN_NODE, "door", 0, 0, "root" } },
+	{ "node-owner",
+	  { RIG_COMMAND, VIA_COMPUTE_NODE, "n1", ALICE, ALICE, "alice" } },
+	{ "other-node-owner",
+	  { RIG_COMMAND, VIA_COMPUTE_NODE, "n2", ALICE, ALICE, "alice" } },
+	{ "node-admin",
+	  { RIG_COMMAND, VIA_COMPUTE_NODE, "n1", ADAM, ADAM, "adam" } },
+	{ "node-root", { RIG_COMMAND, VIA_COMPUTE_NODE, "n1", 0, 0, "root" } },
+	{ "agent", { RIG_COMMAND, VIA_AGENT, "n1" } },
+	{ "removed-agent", { RIG_COMMAND, VIA_AGENT, "gone" } },
+	{ "login-agent", { RIG_COMMAND, VIA_LOGIN_AGENT, "door" } },
+};
+
+#define OWNERS "owner,login-owner,node-owner"
+#define ADMINS "admin,root,login-root"
+#define OPERATORS "operator," ADMINS
+#define USERS "user,coordinator," OWNERS "," OPERATORS
+
+static const struct {
+	const char *messages, *allowed;
+} expected[] = {
+	{ "PING,LIST_JOBS,LIST_BRIEFLY,HISTORY,LIST_NODES,LIST_MEMBERS,AWAIT_NODES,LIST_BOOKS,TOTALS,PRIORITIES,PLAN,WHY,LIST_RESOURCES",
+	  USERS ",other-node-owner,node-admin,node-root" },
+	/* These check each job or account that they touch. */
+	{ "SUBMIT,ACT_ON_JOBS,UPDATE_JOBS,TOP,CHANGE_BOOKS,CHANGE_RESERVATION,PROBE",
+	  USERS },
+	{ "RELEASE,CREATE_STEP,ATTACH,VIEW_STEP", OWNERS },
+	{ "AWAIT_JOB,READ_SCRIPT,MEASURE", OWNERS "," OPERATORS },
+	{ "STREAM", OWNERS ",agent" },
+	{ "REMOVE_MEMBERS,TAKEOVER,REBOOT_NODES,CHANGE_PARTITION,RECONFIGURE,SET_LOG_LEVEL,IMPORT_JOBS",
+	  ADMINS },
+	{ "UPDATE_NODES", ADMINS ",node-root" },
+	{ "ADD_TOKEN", "root" },
+	{ "ENROL", "root,stranger" },
+	{ "REGISTER,RUN_ENDED,HOOK_ENDED,MEASURED,RELAY_OPEN,RELAY_CLOSE",
+	  "agent" },
+	{ "HEARTBEAT,PROBED", "agent,login-agent" },
+};
+
+static bool is_expected(const char *message, const char *role)
+{
+	for (size_t i = 0; i < LEN(expected); i++)
+		if (list_has(expected[i].messages, message))
+			return list_has(expected[i].allowed, role);
+	return false;
+}
+
+static const struct caller *role(const char *name)
+{
+	const struct role_case *r = roles;
+
+	while (!str_eq(r->name, name))
+		r++;
+	return &r->who;
+}
+
+static void add(struct rig *r, const char *by, const char *line)
+{
+	struct books_order order = { BOOKS_ADD };
+	struct books_change change = { .commit = true };
+	struct strs words = { 0 };
+	struct err err;
+
+	if (words_split(line, &words, &err) < 0 ||
+	    order_parse(&order, words.v, NULL, NULL, &err) < 0)
+		fail_msg("%s", err.msg);
+	vec_add(&change.orders, &order);
+	rig_call(r, role(by), MSG_CHANGE_BOOKS, &change);
+	vec_free(&change.orders);
+	wire_clear(books_order_schema, &order);
+	strs_free(&words);
+}
+
+static uint32_t set_up(struct rig *r)
+{
+	static const char *const lines[] = {
+		"account lab",
+		"account other",
+		"user alice,carol account=lab",
+		"user olga account=other adminlevel=operator",
+		"user adam account=other adminlevel=admin",
+		"coordinator account=lab names=carol",
+	};
+
+	rig_start(
+		r,
+		"NodeName=n[1-2] CPUs=2 RealMemory=100\nPartitionName=p Nodes=ALL Default=YES");
+	for (size_t i = 0; i < LEN(lines); i++)
+		add(r, "root", lines[i]);
+	return rig_submit(r, "-w n1");
+}
+
+TEST(each_request_is_open_to_just_its_roles)
+{
+	struct rig r;
+	uint32_t job = set_up(&r);
+	struct err err;
+
+	for (const struct message *m = messages; m < messages + nmessages;
+	     m++) {
+		for (const struct role_case *by = roles;
+		     by < roles + LEN(roles); by++) {
+			struct call call = { &by->who, m->type, &job };
+			bool allowed = cluster_authorise(r.c, &call, &err) == 0;
+
+			if (allowed != is_expected(m->name, by->name))
+				fail_msg("%s is %s to %s", m->name,
+					 allowed ? "open" : "closed", by->name);
+		}
+	}
+	rig_stop(&r);
+}
+
+TEST(a_job_is_cancelled_only_by_those_who_manage_it)
+{
+	for (const struct role_case *by = roles; by < roles + LEN(roles);
+	     by++) {
+		struct rig r;
+		uint32_t job = set_up(&r);
+
+		rig_call(&r, &by->who, MSG_ACT_ON_JOBS,
+			 &(struct job_action){ .action = ACT_CANCEL });
+		if ((rig_state(&r, job) != RUNNING) !=
+		    list_has("coordinator," OWNERS "," OPERATORS, by->name))
+			fail_msg("wrong for %s", by->name);
+		rig_stop(&r);
+	}
+}
+
+TEST(the_books_are_changed_only_by_those_who_keep_them)
+{
+	for (const struct role_case *by = roles; by < roles + LEN(roles);
+	     by++) {
+		struct rig r;
+
+		set_up(&r);
+		add(&r, by->name, "user bob account=lab");
+		add(&r, by->name, "user bob account=other");
+		if (!books_assoc(r.c->books, "lab", "bob", NULL) ==
+			    list_has("coordinator," OPERATORS, by->name) ||
+		    !books_assoc(r.c->books, "other", "bob", NULL) ==
+			    list_has(OPERATORS, by->name))
+			fail_msg("wrong for %s", by->name);
+		rig_stop(&r);
+	}
+}
+
+TEST(a_node_cannot_end_a_job_that_runs_on_another)
+{
+	struct rig r;
+	uint32_t job = set_up(&r);
+	struct caller other = rig_agent(&r, "n2");
+
+	rig_call(&r, &other, MSG_RUN_ENDED,
+		 &(struct run_result){ { job, 0, STEP_BATCH } });
+	assert_int_equal(rig_state(&r, job), RUNNING);
+	rig_stop(&r);
+}
+
+MAIN(CASE(each_request_is_open_to_just_its_roles),
+     CASE(a_job_is_cancelled_only_by_those_who_manage_it),
+     CASE(the_books_are_changed_only_by_those_who_keep_them),
+     CASE(a_node_cannot_end_a_job_that_runs_on_another))
