@@ -145,6 +145,16 @@ static void compare_users(struct exam *e, const char *host,
 	}
 }
 
+static void report_confinement(struct exam *e, const char *host, const char *text)
+{
+	struct strs lines = { 0 };
+
+	strs_split(&lines, text, "\n");
+	EACH (const char, line, &lines)
+		find(e, false, host, "%s", line);
+	strs_free(&lines);
+}
+
 static void examine(struct exam *e, const char *host)
 {
 	int64_t asked = clock_now();
@@ -180,8 +190,7 @@ static void examine(struct exam *e, const char *host)
 		     "it runs sluice %s, and this is " SLUICE_VERSION
 		     "; put one executable on both, and run `sluice restart`",
 		     answer->version);
-	if (answer->confinement)
-		find(e, false, host, "%s", answer->confinement);
+	report_confinement(e, host, answer->confinement);
 }
 
 static void examine_cluster(struct exam *e, const struct cluster_info *info)

@@ -24,6 +24,12 @@ check "by name, IPv4, IPv6, from behind NAT and over ssh" 'a b c d head hidden' 
 	"$(on login srun -Q -N6 hostname | sort | xargs)"
 rejects "a host that ssh cannot reach is named" 'login: could not carry sluice there' sluice up --hosts login
 
+mpicc.openmpi -o probe "$tests/compat/mpi/probe.c"
+check "an MPI job runs across hosts" 'size 3, sum of ranks 3, ring 123' "$(
+	export OMPI_MCA_pml=ob1 OMPI_MCA_btl=tcp,self OMPI_MCA_btl_tcp_if_include=10.77.0.0/16 OMPI_MCA_mpi_yield_when_idle=1
+	timeout 100 srun -Q -w a,b,c ./probe | tail -1
+)"
+
 rejects "another host cannot take a name" 'another host has joined as a' paste_on c "$line" '--dir /var/lib/x --name a'
 once=$(sluice token --once)
 paste_on c "$once" '--dir /var/lib/e --name e' >/dev/null
@@ -41,6 +47,7 @@ sluice token --withdraw
 rejects "a withdrawn token is refused" 'expired or been withdrawn' paste_on c "$line" '--dir /var/lib/f --name f'
 
 check "the doctor finds a sound cluster sound" 'No problems found.' "$(sluice doctor | tail -1)"
+check "and says what confines jobs" 1 "$(sluice doctor | grep -ci 'hidden.*memory')"
 mkdir -p homes/carol
 { cat /etc/passwd; echo "carol:x:4300:4300::$work/homes/carol:/bin/sh"; } >passwd
 sed s/:4300:4300:/:4301:4300:/ passwd >passwd.a
