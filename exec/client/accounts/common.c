@@ -18,7 +18,8 @@ struct books_copy copy_fetch(struct rpc *rpc, struct books_query query)
 		struct books_page *page =
 			rpc_call(rpc, MSG_LIST_BOOKS, &query, &err);
 
-		must(page ? 0 : -1, &err);
+		if (!page)
+			fatal("%s", err.msg);
 		if (!query.from)
 			conf_init_from(&copy.conf, &page->settings);
 		EACH (const struct entry, entry, &page->entries)
