@@ -124,6 +124,7 @@ struct slot *plan_claim(struct sched *s, const struct lane *lane,
 	if (!slot) {
 		slot = NEW(struct slot);
 		slot->id = j->id;
+		slot->partition = lane->line->partition;
 		idmap_put(&plan->slots, j->id, slot);
 	}
 	slot->job = j;
