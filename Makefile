@@ -1,6 +1,7 @@
 # make            builds ./sluice
 # make demo       starts a four-node cluster here and runs a job on it
 # make test       runs the tests; SUITES="first unit" picks some
+# make bench      the scale benchmark, as root; SCALE=0.1 sets its size
 # make bench-history  times sacct and sreport over five million finished jobs
 # make lint       format, clang-tidy, shellcheck, luacheck and the layer check
 # make sanitize   the unit tests and a few suites under ASan and UBSan
@@ -26,10 +27,11 @@ OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
+GENERATOR := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/scale/*.c))
 
-TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(BUILD)/test/fuzz/targets.tidy
+TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy
 
-.PHONY: all bench-history packages demo test units lint format sanitize clean soak fuzz
+.PHONY: all bench bench-history packages demo test units lint format sanitize clean soak fuzz
 .SECONDARY:
 
 all: packages
@@ -59,6 +61,9 @@ $(BUILD)/libsluice.a: $(OBJECTS)
 $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libsluice.a
 	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 
+$(BUILD)/test/scale/generator: $(GENERATOR) $(BUILD)/libsluice.a
+	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
 units: $(PROGRAM) $(UNITS)
 
 bench-history: all
@@ -77,6 +82,10 @@ test:
 test-vm: all
 	@test/packages vm
 	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/vm/run
+
+bench: all
+	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/test/scale/generator
+	@test/scale/run $(PROGRAM) $(BUILD)/test/scale/generator $(SCALE)
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build/sanitize PROGRAM=build/sanitize/sluice \
@@ -118,4 +127,4 @@ format:
 clean:
 	rm -rf build sluice
 
--include $(OBJECTS:.o=.d) $(UNITS:=.d) $(BUILD)/main.d
+-include $(OBJECTS:.o=.d) $(UNITS:=.d) $(GENERATOR:.o=.d) $(BUILD)/main.d
