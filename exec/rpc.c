@@ -24,6 +24,7 @@ int rpc_detach(struct rpc *rpc)
 	int fd = rpc->fd;
 
 	rpc->fd = 0;
+	buf_free(&rpc->ahead);
 	return fd;
 }
 
@@ -35,9 +36,30 @@ void rpc_close(struct rpc *rpc)
 	strs_free(&rpc->notes);
 }
 
+void rpc_send_ahead(struct rpc *rpc, enum msg_type type, const void *request)
+{
+	if (!rpc->fd || rpc->ahead.len)
+		return;
+	frame_put_message(&rpc->ahead, type, 0, request);
+	frame_write(rpc->fd, &rpc->ahead);
+}
+
+static bool was_sent_ahead(struct rpc *rpc, const struct buf *framed)
+{
+	bool same = rpc->ahead.len == framed->len &&
+		    memcmp(rpc->ahead.p, framed->p, framed->len) == 0;
+
+	if (rpc->ahead.len && !same)
+		close(rpc_detach(rpc));
+	buf_free(&rpc->ahead);
+	return same;
+}
+
 static enum progress post(struct rpc *rpc, const struct buf *framed,
 			  struct err *err)
 {
+	bool sent = was_sent_ahead(rpc, framed);
+
 	if (!rpc->fd) {
 		char *home = home_find(rpc->home, false),
 		     *path = path_in(home, HOME_SOCKET);
@@ -56,7 +78,8 @@ static enum progress post(struct rpc *rpc, const struct buf *framed,
 		rpc->fd = fd;
 	}
 	err_set(err, "the connection was closed");
-	frame_write(rpc->fd, framed);
+	if (!sent)
+		frame_write(rpc->fd, framed);
 	return NO_ANSWER;
 }
 

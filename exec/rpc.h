@@ -15,6 +15,7 @@ struct rpc {
 		       */
 	int fd; /* zero until connected */
 	struct buf in;
+	struct buf ahead; /* the request that rpc_send_ahead() has sent */
 	struct strs notes; /* that came with the last refusal */
 };
 
@@ -22,6 +23,9 @@ struct rpc {
  * NULL with the refusal's code and message. */
 void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	       struct err *err);
+/* Lets the daemon work on a request that changes nothing, before rpc_call() is
+ * given the same one. Any other call first drops the connection. */
+void rpc_send_ahead(struct rpc *rpc, enum msg_type type, const void *request);
 /* Hands over the connection. */
 int rpc_detach(struct rpc *rpc);
 void rpc_close(struct rpc *rpc);

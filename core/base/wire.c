@@ -19,6 +19,34 @@ bool hash_is_set(const struct hash *hash)
 	return memcmp(hash, &none, sizeof none) != 0;
 }
 
+/* Most members of most records are not given, so walks ask this first. Text,
+ * records and containers all begin with a pointer that is NULL until then. */
+static inline bool is_unset(enum wire_kind kind, const void *at)
+{
+	const void *pointer;
+	uint64_t bits;
+
+	switch (kind) {
+	case W_BOOL:
+	case W_U8:
+		return !*(const uint8_t *)at;
+	case W_U32:
+	case W_I32:
+		return !*(const uint32_t *)at;
+	case W_U64:
+	case W_I64:
+	case W_REAL:
+		memcpy(&bits, at, sizeof bits);
+		return !bits;
+	case W_HASH:
+	case W_EMBED:
+		return false;
+	default:
+		memcpy(&pointer, at, sizeof pointer);
+		return !pointer;
+	}
+}
+
 /* Writing */
 
 static size_t varint(uint8_t *p, uint64_t v)
@@ -135,16 +163,15 @@ static void put_embedded(struct buf *out, const struct member *m,
 		close_sized(out, start);
 }
 
+/* For a member that is not is_unset(). */
 static void put_one(struct buf *out, const struct member *m, const void *at)
 {
 	const struct buf *bytes = at;
-	uint64_t number;
 
 	switch (m->kind) {
 	case W_STR:
-		if (*(char *const *)at)
-			put_sized(out, m->tag, *(char *const *)at,
-				  strlen(*(char *const *)at));
+		put_sized(out, m->tag, *(char *const *)at,
+			  strlen(*(char *const *)at));
 		break;
 	case W_BYTES:
 		if (bytes->len)
@@ -166,18 +193,14 @@ static void put_one(struct buf *out, const struct member *m, const void *at)
 		put_embedded(out, m, at);
 		break;
 	case W_REC:
-		if (*(void *const *)at)
-			wire_put_member(out, m->tag, m->schema,
-					*(void *const *)at);
+		wire_put_member(out, m->tag, m->schema, *(void *const *)at);
 		break;
 	case W_LIST:
 		EACH (void, item, (const struct vec *)at)
 			wire_put_member(out, m->tag, m->schema, item);
 		break;
 	default:
-		number = number_at(m->kind, at);
-		if (number)
-			put_key(out, m->tag, false, number);
+		put_key(out, m->tag, false, number_at(m->kind, at));
 	}
 }
 
@@ -185,9 +208,9 @@ void wire_put(struct buf *out, schema_fn *schema, const void *record)
 {
 	const struct schema *s = schema();
 
-	for (size_t i = 0; i < s->n; i++)
-		put_one(out, &s->members[i],
-			(const char *)record + s->members[i].offset);
+	for (const struct member *m = s->members, *end = m + s->n; m < end; m++)
+		if (!is_unset(m->kind, (const char *)record + m->offset))
+			put_one(out, m, (const char *)record + m->offset);
 }
 
 /* Reading. Failure sticks, and later reads yield zero. */
@@ -218,10 +241,12 @@ static const uint8_t *rd_take(struct rd *r, uint64_t n)
 	return p;
 }
 
-static uint64_t rd_varint(struct rd *r)
+static inline uint64_t rd_varint(struct rd *r)
 {
 	uint64_t v = 0;
 
+	if (r->left && !r->bad && *r->p < 0x80)
+		return *rd_take(r, 1);
 	for (int shift = 0; shift < 64; shift += 7) {
 		const uint8_t *p = rd_take(r, 1);
 
@@ -468,9 +493,9 @@ void wire_clear(schema_fn *schema, void *record)
 {
 	const struct schema *s = schema();
 
-	for (size_t i = 0; i < s->n; i++)
-		clear_one(&s->members[i],
-			  (char *)record + s->members[i].offset);
+	for (const struct member *m = s->members, *end = m + s->n; m < end; m++)
+		if (!is_unset(m->kind, (char *)record + m->offset))
+			clear_one(m, (char *)record + m->offset);
 }
 
 void wire_free(schema_fn *schema, void *record)

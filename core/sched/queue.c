@@ -172,7 +172,7 @@ static struct job *job_at(struct twig *twig)
 
 struct job *shape_first(const struct shape *shape)
 {
-	return job_at(tree_first(&shape->jobs));
+	return shape->first;
 }
 
 struct job *shape_next(const struct job *j)
@@ -405,6 +405,7 @@ void sched_add(struct sched *s, struct job *j)
 	sched_remove(s, j);
 	j->shape = shape_of(s, j);
 	tree_insert(&j->shape->jobs, &j->twig, job_before);
+	j->shape->first = job_at(tree_first(&j->shape->jobs));
 	j->shape->njobs++;
 	if (shape_first(j->shape) == j)
 		touch(s->queue, j->shape);
@@ -432,8 +433,10 @@ void sched_remove(struct sched *s, struct job *j)
 	for (uint32_t i = 0; i < shape->nlanes; i++)
 		if (shape->lanes[i].next == j)
 			shape->lanes[i].next = shape_next(j);
-	if (shape_first(shape) == j)
+	if (shape->first == j) {
+		shape->first = shape_next(j);
 		touch(s->queue, shape);
+	}
 	tree_remove(&shape->jobs, &j->twig);
 	shape->njobs--;
 	j->shape = NULL;

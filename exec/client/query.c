@@ -133,6 +133,8 @@ struct job_page *query_next_page(struct rpc *rpc, enum msg_type type,
 	query->from = page->next;
 	query->last = page->last;
 	*more = page->next != 0;
+	if (*more)
+		rpc_send_ahead(rpc, type, query);
 	return page;
 }
 

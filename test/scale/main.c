@@ -293,10 +293,11 @@ static void put_waiting_job(void *arg UNUSED, uint32_t i, struct buf *framed)
 	uint32_t n = i / USERS + i % USERS;
 	char options[128];
 
-	snprintf(options, sizeof options,
-		 "--nodes=%u --ntasks-per-node=%u --time=%u --mem-per-cpu=%u",
-		 nodes[n % 4], tasks[n / 4 % 5], minutes[n / 20 % 5],
-		 1000 + n % 4 * 500);
+	snprintf(
+		options, sizeof options,
+		"--nodes=%u --ntasks-per-node=%u --time=%u --mem-per-cpu=%u --job-name=sample%u",
+		nodes[n % 4], tasks[n / 4 % 5], minutes[n / 20 % 5],
+		1000 + n % 4 * 500, i);
 	load_put_job(framed, options, ENDLESS_SCRIPT);
 }
 
