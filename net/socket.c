@@ -18,7 +18,11 @@ enum {
 	KEEPALIVE_IDLE = 30,
 	KEEPALIVE_INTERVAL = 10,
 	UNANSWERED_MS = 60000,
-	ACCEPT_PAUSE_US = 100000
+	ACCEPT_PAUSE_US = 100000,
+	/* In one turn. With only one, each of a crowd would wait for a whole
+	 * turn for everyone ahead of it; with all, their handshakes would stall
+	 * the loop. */
+	ACCEPTS_MOST = 64,
 };
 
 static int close_and_fail(int fd)
@@ -323,11 +327,14 @@ struct listener {
 static void on_connection(int listening, short what UNUSED, void *arg)
 {
 	struct listener *l = arg;
-	int fd = accept4(listening, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	int fd = 0;
 
-	if (fd >= 0) {
+	for (int n = 0; n < ACCEPTS_MOST &&
+			(fd = accept4(listening, NULL, NULL,
+				      SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;
+	     n++)
 		l->accepted(l->arg, fd);
-	} else if (errno == EMFILE || errno == ENFILE) {
+	if (fd < 0 && (errno == EMFILE || errno == ENFILE)) {
 		/* The socket stays readable, and the loop would spin. */
 		event_del(l->readable);
 		event_add(l->rested,

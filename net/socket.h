@@ -41,7 +41,8 @@ char *tcp_own_address(int fd);
 bool host_is_local(const char *host);
 
 typedef void accept_fn(void *arg, int fd);
-/* Takes over a listening socket. */
+/* Takes over a listening socket that does not block. `accepted` must not free
+ * the listener. */
 struct listener *listener_new(struct event_base *base, int fd,
 			      accept_fn *accepted, void *arg);
 void listener_free(struct listener *l); /* accepts NULL */
