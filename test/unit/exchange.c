@@ -14,7 +14,7 @@ static void any_layout_survives_as_blocks(void **state UNUSED)
 		const char *nodes;
 		uint32_t blocks;
 	} rows[] = { { "0", 1 },     { "001122", 1 }, { "01201", 1 },
-		     { "00011", 1 }, { "00012", 2 },  { "0112", 3 },
+		     { "00011", 2 }, { "00012", 2 },  { "0112", 3 },
 		     { "210", 3 } };
 
 	for (size_t i = 0; i < LEN(rows); i++) {

@@ -17,6 +17,7 @@ touch go
 recorded "$job"
 check 'and spares the job' COMPLETED "$(sacct -XnP -j "$job" -o State)"
 check 'whose later steps join its cgroup' '2 1' "$(wc -l <out) $(sed 's|/step_.*||' out | uniq | wc -l)"
+cat out dir/log/n1* | sed "s/^/     /"
 job=$(submit -o /dev/null --wrap 'dd if=/dev/zero of=/dev/null bs=200M count=1')
 recorded "$job"
 check 'memory is limited' OUT_OF_MEMORY "$(sacct -XnP -j "$job" -o State)"
