@@ -20,7 +20,7 @@
 /* In version 2 a cgroup that limits its children cannot hold processes. */
 #define LEAF "sluice-host"
 
-enum { TEXT_MAX = 16 << 20, EVICTIONS = 10, SYSTEMD_SECONDS = 10 };
+enum { TEXT_MAX = 16 << 20, EVICTIONS = 10, SYSTEMD_SECONDS = 90 };
 
 static const char *const controller_names[NCONTROLLERS] = { "memory", "cpuset",
 							    "devices" };
