@@ -47,9 +47,10 @@ extern const struct route routes[];
 extern const struct named_shape schemas[];
 
 handler post_session, get_openapi, get_cluster, get_nodes, post_drain,
-	post_resume, get_plan, get_usage, get_usage_csv, get_metrics, get_queue,
-	get_history, get_job, get_why, get_script, get_output, post_job,
-	post_cancel, post_hold, post_release, post_requeue;
+	post_resume, get_plan, get_usage, get_usage_csv, get_shares,
+	get_metrics, get_queue, get_history, get_job, get_why, get_script,
+	get_output, post_job, post_cancel, post_hold, post_release,
+	post_requeue;
 
 /* NULL if it is missing or empty. */
 const char *param(const struct exchange *x, const char *name);

@@ -1,6 +1,7 @@
 /* The cluster as a whole: nodes, the plan, usage and metrics. */
 #include <unistd.h>
 
+#include "core/model/gres.h"
 #include "core/model/node_state.h"
 #include "core/text/hostlist.h"
 #include "web/api.h"
@@ -39,6 +40,10 @@ static void node_write(struct json *w, const struct node *node)
 	json_number(w, "cpus_used", node->alloc_cpus);
 	json_number(w, "memory_mb", (int64_t)node->hw.mem);
 	json_number(w, "memory_mb_used", (int64_t)node->alloc_mem);
+	json_number(w, "gpus", (int64_t)gres_count(node->hw.gres, "gpu"));
+	json_number(w, "gpus_used",
+		    (int64_t)share_gres_count(
+			    &(struct share){ .gres = node->gres_used }, "gpu"));
 	json_text(w, "gres", node->hw.gres);
 	json_close(w, '}');
 	buf_free(&state);

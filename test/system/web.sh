@@ -63,9 +63,9 @@ check "the plan" "[$job]" "$(get plan '[.spans[] | select(.kind == "running").jo
 check "metrics" "sluice_jobs_running 1" "$(curl -s --noproxy '*' -H "Authorization: Bearer $token" "$url/metrics" | grep ^sluice_jobs_run)"
 
 # fits ROUTE: whether the reply has just the members and types that are described.
-api openapi.json >openapi.json
+api openapi.json >described
 fits() {
-	api "${1/'{id}'/$job}" | jq --slurpfile doc openapi.json --arg path "/api/v1/$1" '
+	api "${1/'{id}'/$job}" | jq --slurpfile doc described --arg path "/api/v1/$1" '
 		def fits($s):
 			if $s["$ref"] then fits($doc[0].components.schemas[$s["$ref"] | split("/")[-1]])
 			elif $s.type == "object" then keys == ($s.properties | keys) and
@@ -105,6 +105,13 @@ soon "resume" true get nodes '.nodes[0].usable'
 sacctmgr -i add account name=@lab >/dev/null && sacctmgr -i add user root account=@lab >/dev/null
 sbatch -Q -W -A @lab --wrap 'sleep 1'
 check "a formula stays text in CSV" "\"'@lab\",\"root\",1" "$(api usage.csv | grep lab | cut -d, -f1-3)"
-for route in history usage; do
+sacctmgr -i modify account name=@lab set GrpTRESMins=cpu=90 &>/dev/null
+check "a grant" 1.5 "$(get shares '.rows[] | select(.limited).cpu_hours_granted')"
+job=$(submit -p gpu --gpus 1 --wrap 'sleep 600')
+await RUNNING "$job"
+check "GPUs in use" "[1,4]" "$(get nodes '.nodes | [(map(.gpus_used) | add), (map(.gpus) | add)]')"
+api "jobs/$job/requeue" -d '' >/dev/null
+soon "requeue" 1 squeue -h -j "$job" -O 'RestartCnt:1'
+for route in history usage shares; do
 	check "$route is as described" true "$(fits "$route")"
 done

@@ -121,6 +121,7 @@ function overview() {
       tile('Waiting', count(cluster.pending), link('#queue?state=PENDING', 'See jobs')),
       used('CPUs in use', sum(nodes, 'cpus_used'), sum(nodes, 'cpus'), count),
       used('Memory in use', sum(nodes, 'memory_mb_used'), sum(nodes, 'memory_mb'), size),
+      sum(nodes, 'gpus') > 0 && used('GPUs in use', sum(nodes, 'gpus_used'), sum(nodes, 'gpus'), count),
       used('Nodes in service', sum(nodes, 'usable'), nodes.length, count));
     fill(map, nodes.length ? nodeMap(nodes) : empty('There are no nodes. Add one with `sluice join`.'));
     fill(latest, jobs.length ? table(jobColumns('queue'), jobs) : empty('The queue is empty. ', link('#submit', 'Submit a job')));
@@ -145,7 +146,8 @@ function node(name) {
 // The third member of a column is its sort key.
 function jobColumns(page) {
   const folded = j => j.array && j.id === String(j.array), done = j => j.tasks - j.waiting - j.running;
-  const progress = j => [meter(done(j) / j.tasks), `${count(done(j))} of ${count(j.tasks)} ended`];
+  const progress = j => (page === 'history' ? `${count(j.tasks)} ended`
+    : [meter(done(j) / j.tasks), `${count(done(j))} of ${count(j.tasks)} ended`]);
   return [
     ['Job', j => link(folded(j) ? `#${page}?array=${j.array}` : `#job/${j.id.replace(/_\[.*/, '')}`, j.id), 'number'],
     ['Name', j => j.name, 'name'],
@@ -275,8 +277,16 @@ function timeline(_, query) {
   };
 }
 
+const SHARE_COLUMNS = [
+  ['Account', r => (r.user ? h('span', { className: 'dim' }, r.account) : h('b', {}, r.account))],
+  ['User', r => (r.partition ? `${r.user} in ${r.partition}` : r.user)],
+  ['Fair-share', r => r.user && [meter(r.fair_share), r.fair_share.toFixed(2)]],
+  ['CPU hours counted', r => r.cpu_hours_used.toFixed(2)],
+  ['Granted', r => r.limited && [meter(r.cpu_hours_used / r.cpu_hours_granted), r.cpu_hours_granted.toFixed(2)]],
+];
+
 function usage(_, query) {
-  const rows = card(''), days = () => `?days=${encodeURIComponent(query.days ?? '')}`;
+  const rows = card(''), shares = h('div'), days = () => `?days=${encodeURIComponent(query.days ?? '')}`;
   async function download() {
     const href = URL.createObjectURL(await (await request(`usage.csv${days()}`)).blob());
     h('a', { href, download: 'usage.csv' }).click();
@@ -284,7 +294,8 @@ function usage(_, query) {
   }
   main.append(h('h1', {}, 'Usage'), h('div', { className: 'bar' },
     filter('Last', 'days', query, [['', '30 days'], [1, 'day'], [7, 'week'], [365, 'year']]),
-    h('button', { onclick: () => download().catch(complain) }, 'Download CSV')), rows);
+    h('button', { onclick: () => download().catch(complain) }, 'Download CSV')), rows,
+  card('Fair-share and grants', shares, h('p', { className: 'dim' }, 'A higher fair-share gives waiting jobs more priority. Older hours count for less, as PriorityDecayHalfLife sets.')));
   return async () => {
     const all = (await api(`usage${days()}`)).rows.sort((a, b) => b.cpu_hours - a.cpu_hours), whole = sum(all, 'cpu_hours');
     fill(rows, all.length ? table([
@@ -292,6 +303,7 @@ function usage(_, query) {
       ['CPU hours', r => r.cpu_hours.toFixed(2)], ['GPU hours', r => r.gpu_hours.toFixed(2)],
       ['Share of CPU hours', r => [meter(r.cpu_hours / whole), `${Math.round((100 * r.cpu_hours) / whole || 0)}%`]],
     ], all) : empty('No usage has been recorded in this period.'));
+    fill(shares, table(SHARE_COLUMNS, (await api('shares')).rows));
   };
 }
 
