@@ -145,7 +145,8 @@ static void compare_users(struct exam *e, const char *host,
 	}
 }
 
-static void report_confinement(struct exam *e, const char *host, const char *text)
+static void report_confinement(struct exam *e, const char *host,
+			       const char *text)
 {
 	struct strs lines = { 0 };
 

@@ -42,7 +42,8 @@ void probe_answer(struct daemon *d, struct probe *probe)
 
 	*q = (struct question){ d, probe };
 	free(probe->confinement);
-	probe->confinement = d->spawner >= 0 ? describe_confinement(&d->node) : NULL;
+	probe->confinement =
+		d->spawner >= 0 ? describe_confinement(&d->node) : NULL;
 	d->prober = d->prober ?: worker_new(d->base);
 	worker_add(d->prober, examine, answer, q);
 }

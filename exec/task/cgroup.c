@@ -173,9 +173,9 @@ static int begin(struct shepherd *s, struct err *err)
 	if (base[CG_CPUSET] && conf->cores && bind_step_cpus() &&
 	    s->node->machine.real && fence_cores(s, err) < 0)
 		return -1;
-	s->devices_fenced = base[CG_DEVICES] && conf->devices &&
-			    s->launch->denied_devices.n;
-	return s->devices_fenced ? fence_devices(s, err) : 0;
+	if (base[CG_DEVICES] && conf->devices && s->launch->denied_devices.n)
+		return fence_devices(s, err);
+	return 0;
 }
 
 pid_t cgroup_fork(void)
