@@ -1,5 +1,6 @@
 #!/bin/bash
 # The page, in headless Chromium. With SHOTS=FOLDER it leaves a picture of each page there.
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 command -v chromedriver >/dev/null || { echo "skip $suite: it needs chromedriver"; exit 0; }
 in_lab

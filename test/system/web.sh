@@ -1,5 +1,6 @@
 #!/bin/bash
 # sluice web: who gets in, what the API does, and that it is as described. Also sluice wait.
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 in_lab
 
