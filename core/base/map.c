@@ -1,5 +1,7 @@
 #include "core/base/map.h"
 
+enum { FIRST_BUCKETS = 8 };
+
 struct map_entry {
 	struct map_entry *next;
 	void *value;
@@ -16,11 +18,24 @@ static uint32_t hash_of(const void *key, size_t len)
 	return (uint32_t)(h ^ h >> 32);
 }
 
+/* The least power of two that is not below n, for n above one. */
+static uint32_t span_of(uint32_t n)
+{
+	return 2U << (31 - __builtin_clz(n - 1));
+}
+
+static uint32_t bucket_of(const struct map *m, uint32_t hash)
+{
+	uint32_t span = span_of(m->cap), i = hash & (span - 1);
+
+	return i < m->cap ? i : i - span / 2;
+}
+
 /* Where the key's entry is, or would be linked. The table has buckets. */
 static struct map_entry **find(const struct map *m, const void *key, size_t len)
 {
 	uint32_t hash = hash_of(key, len);
-	struct map_entry **at = &m->buckets[hash & (m->cap - 1)];
+	struct map_entry **at = &m->buckets[bucket_of(m, hash)];
 
 	while (*at && ((*at)->hash != hash || (*at)->len != len ||
 		       memcmp((*at)->key, key, len) != 0))
@@ -28,21 +43,32 @@ static struct map_entry **find(const struct map *m, const void *key, size_t len)
 	return at;
 }
 
+/* Linear hashing: one more bucket takes its share of one older bucket, so that
+ * no insertion moves all entries. */
 static void grow(struct map *m)
 {
-	uint32_t cap = m->cap ? m->cap * 2 : 8;
-	struct map_entry **buckets = xcalloc(cap, sizeof(void *));
+	uint32_t added = m->cap, span;
+	struct map_entry **at, **end;
 
-	for (uint32_t i = 0; i < m->cap; i++) {
-		for (struct map_entry *e; (e = m->buckets[i]);) {
-			m->buckets[i] = e->next;
-			e->next = buckets[e->hash & (cap - 1)];
-			buckets[e->hash & (cap - 1)] = e;
+	if (!added) {
+		m->cap = FIRST_BUCKETS;
+		m->buckets = xcalloc(m->cap, sizeof(void *));
+		return;
+	}
+	span = span_of(++m->cap);
+	if (added == span / 2)
+		m->buckets = xrealloc(m->buckets, span * sizeof(void *));
+	end = &m->buckets[added];
+	for (at = &m->buckets[added - span / 2]; *at;) {
+		if (bucket_of(m, (*at)->hash) == added) {
+			*end = *at;
+			end = &(*at)->next;
+			*at = *end;
+		} else {
+			at = &(*at)->next;
 		}
 	}
-	free(m->buckets);
-	m->buckets = buckets;
-	m->cap = cap;
+	*end = NULL;
 }
 
 void *map_get(const struct map *m, const void *key, size_t len)

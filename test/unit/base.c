@@ -1,6 +1,7 @@
 /* Containers and records, against plain models of them. */
 #include "core/base/heap.h"
 #include "core/base/idmap.h"
+#include "core/base/map.h"
 #include "core/model/proto.h"
 #include "test/unit/unit.h"
 
@@ -125,7 +126,36 @@ TEST(tags_and_message_numbers_are_unique)
 	}
 }
 
-MAIN(CASE(an_idmap_keeps_its_ids_in_order),
+TEST(a_map_finds_every_key_at_every_size)
+{
+	static bool in[600];
+	struct map map = { 0 };
+
+	for (uint32_t last = 0; last < LEN(in); last++) {
+		uint32_t gone = last / 2, left = 0;
+		struct vec values = { 0 };
+
+		map_put(&map, VAR_KEY(last), &in[last]);
+		in[last] = true;
+		if (last % 5 == 0) {
+			assert_ptr_equal(map_del(&map, VAR_KEY(gone)),
+					 &in[gone]);
+			in[gone] = false;
+		}
+		for (uint32_t key = 0; key < LEN(in); key++) {
+			assert_ptr_equal(map_get(&map, VAR_KEY(key)),
+					 in[key] ? &in[key] : NULL);
+			left += in[key];
+		}
+		map_values(&map, &values);
+		assert_int_equal(values.n, left);
+		vec_free(&values);
+	}
+	map_free(&map, NULL);
+}
+
+MAIN(CASE(a_map_finds_every_key_at_every_size),
+     CASE(an_idmap_keeps_its_ids_in_order),
      CASE(a_heap_gives_the_least_after_any_changes),
      CASE(a_record_survives_the_wire_and_damage_harms_nothing),
      CASE(an_unknown_tag_is_skipped_unless_it_must_be_understood),
