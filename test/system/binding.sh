@@ -1,6 +1,7 @@
 #!/bin/bash
 # Binding on a made-up machine: two sockets, each a NUMA node of two cores with
 # two threads. CPUs 0 and 1 are the first core, and 4 to 7 the second socket.
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 scratch
 printf '%s\n' SlurmdParameters=config_overrides DefMemPerCPU=100 \

@@ -2,6 +2,7 @@
 # Jobs stay inside what they asked for. It runs with whatever cgroups the host
 # has, and `make test-vm` runs it again with pure cgroup v2.
 # shellcheck disable=SC2016 # jobs expand their own variables
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 scratch
 

@@ -1,8 +1,10 @@
 #!/bin/bash
 # With no --mpi and no MpiDefault, every MPI finds its world.
 # shellcheck disable=SC2016 # tasks expand their own variables
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 in_lab mpi
+# shellcheck source=/dev/null
 # shellcheck source=/dev/null
 . "$tests/compat/mpi/common.sh"
 for flavour in mpich openmpi; do

@@ -1,6 +1,7 @@
 #!/bin/bash
 # What steps use, in sstat, sacct, seff and a profile.
 # shellcheck disable=SC2016 # awk and jobs expand their own variables
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 in_lab
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Under systemd, jobs are confined and outlive their agent's unit.
 # shellcheck disable=SC2016 # jobs expand their own variables
+# shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/../system/lib.bash"
 scratch
 printf '%s\n' DefMemPerCPU=50 'NodeName=n1 NodeAddr=127.0.0.1 CPUs=2 RealMemory=500' 'PartitionName=all Nodes=n1 Default=YES' >slurm.conf
