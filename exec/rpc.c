@@ -55,6 +55,18 @@ static bool was_sent_ahead(struct rpc *rpc, const struct buf *framed)
 	return same;
 }
 
+/* A job goes on while its cluster is down, so what it waits for is worth
+ * waiting for. */
+static bool is_inside_job(const char *home)
+{
+	const char *node = getenv("SLURMD_NODENAME");
+	char *folder = xasprintf("%s/" HOME_NODES "/%s", home, node ?: "");
+	bool inside = node && access(folder, F_OK) == 0;
+
+	free(folder);
+	return inside;
+}
+
 static enum progress post(struct rpc *rpc, const struct buf *framed,
 			  struct err *err)
 {
@@ -71,6 +83,8 @@ static enum progress post(struct rpc *rpc, const struct buf *framed,
 			err_set(err,
 				"no cluster is running in %s; start one with `sluice up`",
 				home);
+		if (absent && rpc->patient && is_inside_job(home))
+			absent = false;
 		free(home);
 		free(path);
 		if (fd < 0)

@@ -9,7 +9,8 @@
 
 struct rpc {
 	const char *home; /* NULL: as home_find() says */
-	bool patient; /* never give up on a cluster that has not been stopped */
+	bool patient; /* give up only on a stopped cluster, and not inside a job
+		       */
 	bool hasty; /* try once */
 	bool stopped; /* the last call found that the cluster has been stopped
 		       */

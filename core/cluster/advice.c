@@ -178,6 +178,8 @@ static void try_dropping(struct adviser *a, const struct knob *knob)
 static bool is_open_to_all(const struct partition *p)
 {
 	return p->state == PARTITION_UP && !p->hidden && !p->root_only &&
+	       partition_takes_from(p, NULL) &&
+
 	       (!p->allow_groups || str_ieq(p->allow_groups, "ALL"));
 }
 

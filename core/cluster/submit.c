@@ -4,8 +4,21 @@
 
 enum { STARTS_BEFORE_ANSWER = 100 };
 
-static int check_access(const struct partition *p, const struct call *call,
-			struct err *err)
+/* Goes by the connection, since the host in a request is the user's word. */
+static bool comes_from_alloc_node(const struct cluster *c,
+				  const struct partition *p,
+				  const struct caller *who)
+{
+	const struct node *node =
+		who->node ? site_node(c->site, who->node) : NULL;
+
+	return partition_takes_from(p, who->via == VIA_KERNEL ? c->host.hostname
+							      : who->node) ||
+	       (node && partition_takes_from(p, node->hostname));
+}
+
+static int check_access(const struct cluster *c, const struct partition *p,
+			const struct call *call, struct err *err)
 {
 	if (p->state == PARTITION_DRAIN || p->state == PARTITION_INACTIVE)
 		return err_code(err, E_PARTITION_NOT_AVAIL,
@@ -21,6 +34,11 @@ static int check_access(const struct partition *p, const struct call *call,
 		return err_code(err, E_JOB_MISSING_REQUIRED_PARTITION_GROUP,
 				"partition %s is for the groups %s", p->name,
 				p->allow_groups);
+	if (!comes_from_alloc_node(c, p, call->who))
+		return err_code(
+			err, E_ACCESS_DENIED,
+			"partition %s takes jobs only from the hosts %s",
+			p->name, p->allow_alloc_nodes);
 	return 0;
 }
 
@@ -143,7 +161,7 @@ int spec_admit(struct cluster *c, const struct call *call, struct spec *spec,
 	    partitions.n) {
 		fill_defaults(conf, partitions.v[0], spec);
 		EACH (const struct partition, p, &partitions)
-			if ((!call || check_access(p, call, err) == 0) &&
+			if ((!call || check_access(c, p, call, err) == 0) &&
 			    (!call || bounds_check(conf, p, spec, err) == 0) &&
 			    check_fit(c, p, spec, asked, err) == 0)
 				strs_add(&usable, p->name);

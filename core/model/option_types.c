@@ -266,6 +266,17 @@ PRINTER(switch_print)
 	type_bool.print(&type_bool, member, out);
 }
 
+/* [SECONDS][S|L], which older scripts give, all ask for the same. */
+PARSER(login_env_parse)
+{
+	const char *mode = text ? text + strspn(text, "0123456789") : "";
+
+	if (*mode && !list_has("S,s,L,l", mode))
+		return err_set(err, "\"%s\" is not [SECONDS][S|L]", text);
+	*(bool *)member = true;
+	return 0;
+}
+
 PARSER(hosts_parse)
 {
 	const struct type *as = strchr(text, '/') ? &type_text : &type_hostlist;
@@ -302,6 +313,8 @@ const struct type type_warning = { warning_parse, warning_print };
 const struct type type_nice = { nice_parse, nice_print, TAKES_OPTIONAL };
 const struct type type_priority = { priority_parse, priority_print };
 const struct type type_switch = { switch_parse, switch_print, TAKES_OPTIONAL };
+const struct type type_login_env = { login_env_parse, switch_print,
+				     TAKES_OPTIONAL };
 const struct type type_hosts = { hosts_parse, hosts_print };
 const struct type type_rlimits = { rlimits_parse, rlimits_print,
 				   TAKES_OPTIONAL };

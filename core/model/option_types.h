@@ -19,5 +19,6 @@ extern const struct type
 	type_switch; /* bool, by being named, or from on or off */
 extern const struct type
 	type_hosts; /* char *: a host list, or a path with a "/" */
+extern const struct type type_login_env; /* bool, by being named */
 extern const struct type type_rlimits; /* uint32_t: see rlimits.h */
 extern const struct type type_switch_limit; /* struct switch_limit */

@@ -66,7 +66,7 @@ const struct opt job_options[] = {
 	  "keep this text with the job", .key = "extra" },
 	{ "extra-node-info", 'B', &type_node_parts, AT(spec.parts), "S[:C[:T]]",
 	  "least sockets, cores in each and threads in each" },
-	{ "get-user-env", 0, &type_switch, AT(spec.login_env), NULL,
+	{ "get-user-env", 0, &type_login_env, AT(spec.login_env), NULL,
 	  "start from the login environment on the node", "GET_USER_ENV",
 	  SBATCH },
 	{ "gid", 0, &type_text, AT(as_group), "GROUP",

@@ -1,5 +1,6 @@
 #include "core/model/partition.h"
 
+#include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
 #include "core/model/account.h"
@@ -86,7 +87,7 @@ const struct setting partition_settings[] = {
 	{ "DenyQos", &type_text, AT(deny_qos) },
 	{ "QOS", &type_qos_name, AT(qos) },
 	{ "TRESBillingWeights", &type_billing_weights, AT(billing_weights) },
-	{ "AllocNodes" },
+	{ "AllocNodes", &type_hostlist, AT(allow_alloc_nodes) },
 	{ "CpuBind" },
 	{ "DefCpuPerGPU", &type_number, AT(def_cpus_per_gpu) },
 	{ "DefMemPerGPU", &type_megabytes, AT(def_mem_per_gpu) },
@@ -128,6 +129,24 @@ void partition_free(struct partition *partition)
 	if (partition)
 		bitmap_free(&partition->members);
 	wire_free(partition_schema, partition);
+}
+
+bool partition_takes_from(const struct partition *p, const char *host)
+{
+	struct strs names = { 0 };
+	bool found = false;
+	struct err err;
+
+	if (!p->allow_alloc_nodes || str_ieq(p->allow_alloc_nodes, "ALL"))
+		return true;
+	if (host && hostlist_expand(p->allow_alloc_nodes, &names, &err) == 0)
+		EACH (const char, name, &names) {
+			const char *rest = str_after(host, name);
+
+			found |= rest && (!*rest || *rest == '.');
+		}
+	strs_free(&names);
+	return found;
 }
 
 bool partition_admits(const struct partition *p, uint32_t uid,

@@ -65,7 +65,8 @@ RECORD(sharing, SHARING)
 	F(17, U32, total_cpus) \
 	F(18, U64, total_mem) \
 	F(107, STR, alternate) /* takes the jobs that it is closed to */ \
-	F(108, BOOL, disable_root_jobs)
+	F(108, BOOL, disable_root_jobs) \
+	F(109, STR, allow_alloc_nodes) /* the hosts that may submit to it */
 
 struct partition {
 	MEMBERS(PARTITION)
@@ -80,6 +81,8 @@ extern const struct type type_partition_state, type_sharing;
 
 int partition_name_check(const char *name, struct err *err);
 void partition_free(struct partition *partition);
+/* Whether AllocNodes has that host, by its full name or without its domain. */
+bool partition_takes_from(const struct partition *p, const char *host);
 /* Whether AllowGroups lets in a user with these groups, by name. */
 bool partition_admits(const struct partition *p, uint32_t uid,
 		      const struct strs *groups);

@@ -119,7 +119,7 @@ PLAIN(accounts, p->deny_accounts && !p->allow_accounts
 PLAIN(allowed_qos, p->deny_qos && !p->allow_qos
 			   ? V_BLANK()
 			   : everyone_or(p->allow_qos, style))
-PLAIN(submit_hosts, everyone_or(NULL, style))
+PLAIN(submit_hosts, everyone_or(p->allow_alloc_nodes, style))
 PLAIN(qos, p->qos ? V_TEXT(p->qos) : V_NONE("N/A"))
 PLAIN(max_time, minutes(p->max_time, style))
 PLAIN(default_time, minutes(p->default_time, style))

@@ -13,6 +13,7 @@ struct reading {
 	struct partition *partition;
 	/* Lines that name nodes, which may be defined further down. */
 	struct vec later;
+	bool has_settings;
 };
 
 struct later {
@@ -223,6 +224,7 @@ static int read_line(const struct conf_line *line, void *arg, struct err *err)
 	};
 	struct reading *r = arg;
 
+	r->has_settings = true;
 	for (size_t i = 0; i < LEN(kinds); i++)
 		if (str_ieq(line->keys.v[0], kinds[i].key))
 			return kinds[i].read(r, line, err);
@@ -282,6 +284,11 @@ struct site *site_read(const char *path, conf_read_fn *read, struct err *err)
 	settings_init(node_settings, r.node);
 	settings_init(partition_settings, r.partition);
 	rc = conffile_read(path, read, read_line, &r, err);
+	/* A failed copy, or a file caught while it is being saved. */
+	if (rc == 0 && !r.has_settings)
+		rc = err_set(err,
+			     "%s has no settings: it is empty, or all comments",
+			     path);
 	scheduling_warn(&r.site->conf.scheduling, &r.site->warnings);
 	if (rc == 0)
 		rc = cgroup_conf_read(path, read, &r.site->conf,

@@ -9,6 +9,7 @@ struct step_opts {
 	uint32_t immediate; /* seconds to wait for resources; zero for ever */
 	uint32_t kill_command; /* a signal */
 	char *het_group, *prolog, *epilog;
+	uint32_t epilog_seconds; /* the limit of a SrunEpilog, or zero */
 	char *bcast; /* empty if it was given without a value */
 	bool multi_prog, pty, quit_on_interrupt, disable_status;
 	uint8_t bell; /* enum answer */

@@ -25,6 +25,7 @@ sed 's/n\[3-4\]/n3/; s/n\[1-4\]/n[1-3]/' original >"$conf"
 mv "$LAB/etc/gres.conf" gres.conf
 rejects "a node that has a job is not dropped" "still has job" scontrol reconfigure
 mv gres.conf "$LAB/etc/gres.conf"
+rejects "nor deleted by command" "edit its NodeName line" scontrol delete NodeName=n4
 rejects "only an administrator may reconfigure" "permission denied" as alice scontrol reconfigure
 
 configure 'NodeName=a1 NodeAddr=127.0.0.20' 'PartitionName=added Nodes=a1'
@@ -63,3 +64,29 @@ script set 'echo export GIVEN=yes'
 configure "SrunProlog=$PWD/srun-prolog" "SrunEpilog=$PWD/srun-epilog"
 srun -Q -w n1 --task-prolog=./set --task-epilog=./own sh -c 'echo "task $GIVEN" >>seen'
 check "srun's hooks run around its tasks" "srun-prolog prolog_srun,task yes,own epilog_task,srun-epilog epilog_srun" "$(paste -sd, seen)"
+
+script stuck 'exec sleep 100'
+configure "SrunProlog=$PWD/stuck" "SrunEpilog=$PWD/stuck" PrologEpilogTimeout=1
+check "and have a time limit" 2 "$(srun -Q -w n1 true 2>&1 | grep -c 'stuck was killed after its limit of 1 seconds')"
+
+echo '# nothing' >"$conf"
+rejects "an empty file is refused" "has no settings" scontrol reconfigure
+{ cat original; printf '%s\n' MinJobAge=77 'PartitionName=far Nodes=n1 AllocNodes=login[1-2]'; } >"$conf"
+kill -HUP "$(cat "$SLUICE_DIR/controller.pid")"
+soon "SIGHUP reads the file" 'login[1-2]' sinfo -h -p far -o %S
+rejects "AllocNodes keeps other hosts out" "only from the hosts login[1-2]" sbatch -p far --wrap true
+scontrol update PartitionName=far AllocNodes="login1,$(uname -n)"
+check "and lets its own in" n1 "$(srun -Q -p far printenv SLURMD_NODENAME)"
+
+script first 'echo >began; until [ -e down ]; do sleep 0.05; done; echo first; echo >ended'
+job=$(submit -w n1 -o steps --wrap 'srun ./first && srun echo second')
+eventually began ls began
+scontrol update StepId="$job.0" TimeLimit=5
+check "a step's limit changes" 5:00 "$(squeue -h --steps="$job.0" -o %l)"
+scontrol shutdown >/dev/null
+rejects "shutdown stops the controller" "no cluster is running" squeue
+touch down
+eventually ended ls ended
+"$SLUICE" up >/dev/null
+soon "a job's steps go on through it" COMPLETED state "$job"
+check "with all their output" "first second" "$(paste -sd' ' steps)"

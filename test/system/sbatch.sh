@@ -32,6 +32,8 @@ check "and so is a missing directory" 1 "$(sluice why "$job" | grep -c '/no/such
 # shellcheck disable=SC2016 # the job expands them
 {
 	check "--export=NONE starts from a login" "alice unset" "$(A=1 as alice sbatch -Q -W -o login --export=NONE --wrap 'echo $LOGNAME ${A-unset}'; cat login)"
+	check "--get-user-env takes a timeout and a mode" alice "$(as alice sbatch -Q -W -o su --export=A --get-user-env=10L --wrap 'echo $LOGNAME'; cat su)"
+	rejects "and nothing else" "is not [SECONDS][S|L]" sbatch --get-user-env=X --wrap true
 	printf 'A=x y\0B=1,2\0' >vars
 	check "--export-file" "x y 1,2 unset" "$(C=1 prints --export-file=vars --wrap 'echo $A $B ${C-unset}')"
 	check "a parent's request stays behind" "unset 200" \

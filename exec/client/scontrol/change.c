@@ -6,6 +6,12 @@
 
 enum verb { UPDATE, CREATE, DELETE, NVERBS };
 
+static int refuse_node_line(struct scontrol *s UNUSED,
+			    const struct change *change UNUSED)
+{
+	fatal("to add or remove a node, edit its NodeName line in slurm.conf and run `scontrol reconfigure`");
+}
+
 /* The first row whose key is among the words is meant: a job has a partition
  * and a reservation, and a reservation has a partition. */
 static const struct entity {
@@ -16,7 +22,7 @@ static const struct entity {
 	{ "StepId", { update_step } },
 	{ "ReservationName",
 	  { update_reservation, create_reservation, delete_reservation } },
-	{ "NodeName", { update_nodes } },
+	{ "NodeName", { update_nodes, refuse_node_line, refuse_node_line } },
 	{ "PartitionName",
 	  { update_partition, create_partition, delete_partition } },
 	{ "JobName", { update_named_jobs } },

@@ -1,11 +1,14 @@
 /* srun: runs a step, in the job that it is part of or in one of its own. */
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/model/conf.h"
 #include "core/model/vars.h"
 #include "core/os/file.h"
+#include "core/os/process.h"
 #include "core/os/user.h"
 #include "exec/applets.h"
 #include "exec/client/allocate.h"
@@ -74,9 +77,11 @@ static void number_ranks(struct rpc *rpc, const struct vec *components)
 		c->o.how.all_tasks = ntasks;
 }
 
-/* --prolog and --epilog: run here, with the step's command as arguments. */
+/* --prolog and --epilog: run here, with the step's command as arguments. They
+ * stay in srun's process group, to share its terminal. Zero seconds is no
+ * limit. */
 static void run_script(const char *script, const char *context,
-		       const struct job_opts *o)
+		       uint32_t seconds, const struct job_opts *o)
 {
 	struct strs argv = { 0 };
 	pid_t pid;
@@ -92,8 +97,14 @@ static void run_script(const char *script, const char *context,
 		execvp(script, argv.v);
 		fatal("cannot run %s: %m", script);
 	}
-	if (pid < 0 || waitpid(pid, NULL, 0) < 0)
+	if (pid > 0 && seconds && seconds <= INT_MAX / 1000 &&
+	    !process_await_exit(pid, (int)seconds * 1000)) {
+		kill(pid, SIGKILL);
+		complain("%s was killed after its limit of %u seconds", script,
+			 seconds);
+	} else if (pid < 0 || waitpid(pid, NULL, 0) < 0) {
 		complain("cannot run %s: %m", script);
+	}
 }
 
 /* Takes SrunProlog and SrunEpilog for the options that were not given. */
@@ -106,9 +117,13 @@ static void adopt_site_scripts(struct rpc *rpc, struct job_opts *o)
 	if (!info)
 		fatal("%s", err.msg);
 	conf_init_from(&conf, &info->settings);
-	o->step.epilog = o->step.epilog ?: conf.hooks.srun_epilog;
+	if (!o->step.epilog) {
+		o->step.epilog = conf.hooks.srun_epilog;
+		o->step.epilog_seconds = hook_time_limit(&conf.hooks, false);
+	}
 	if (!o->step.prolog)
-		run_script(conf.hooks.srun_prolog, "prolog_srun", o);
+		run_script(conf.hooks.srun_prolog, "prolog_srun",
+			   hook_time_limit(&conf.hooks, true), o);
 }
 
 static const struct step *create_step(struct rpc *rpc, struct component *c,
@@ -228,8 +243,8 @@ int srun_main(char **args)
 	EACH (struct component, c, &components)
 		if (c->o.step.bcast)
 			broadcast_program(&c->o);
-	run_script(o->step.prolog, "prolog_srun", o);
+	run_script(o->step.prolog, "prolog_srun", 0, o);
 	status = run(&rpc, &components);
-	run_script(o->step.epilog, "epilog_srun", o);
+	run_script(o->step.epilog, "epilog_srun", o->step.epilog_seconds, o);
 	return status;
 }
