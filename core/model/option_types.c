@@ -271,9 +271,10 @@ PARSER(login_env_parse)
 {
 	const char *mode = text ? text + strspn(text, "0123456789") : "";
 
-	if (*mode && !list_has("S,s,L,l", mode))
+	if (!*mode || list_has("S,s,L,l", mode))
+		*(bool *)member = true;
+	else if (type_bool.parse(&type_bool, member, text, err) < 0)
 		return err_set(err, "\"%s\" is not [SECONDS][S|L]", text);
-	*(bool *)member = true;
 	return 0;
 }
 
