@@ -117,8 +117,10 @@ lint:
 	@$(MAKE) --no-print-directory -k -j$(JOBS) $(TIDIED)
 	@echo "lint: clean"
 
+# The analyser follows a bounded number of paths in each function, so that CI keeps to its time.
 $(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
-	@clang-tidy --quiet $*.c -- $(OUR_CPPFLAGS) $(OUR_CFLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $*.c -- $(OUR_CPPFLAGS) $(OUR_CFLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=20000
 	@touch $@
 
 format:

@@ -157,6 +157,8 @@ static void enter_everywhere(struct books *b, const struct booking *booking,
 {
 	struct qos *both[] = { booking->qos, booking->partition_qos };
 
+	if (!booking->assoc)
+		return;
 	for (struct assoc *a = booking->assoc; a; a = a->parent)
 		enter(b, &a->ledger, booking, sign);
 	for (size_t i = 0; i < LEN(both); i++)

@@ -22,8 +22,10 @@ check "the controller is SlurmUser" daemon "$(ps -o user= -p "$(cat $home/contro
 srun -Q -w hidden sh -c 'while read -r word; do echo "got $word"; done; exit 6' < <(
 	echo one; eventually restarted ls restarted; echo two) >dialogue 2>/dev/null &
 step=$!
-script -qec "srun -Q --pty -w hidden sh -c 'tty; read -r word; echo got \$word; exit 8'" /dev/null < <(
-	eventually restarted ls restarted; echo three; eventually over ls over) >screen &
+{ eventually restarted ls restarted; echo three; eventually over ls over; } | {
+	script -qec "srun -Q --pty -w hidden sh -c 'tty; read -r word; echo got \$word; exit 8'" /dev/null >screen
+	echo $? >over
+} &
 terminal=$!
 eventually 'got one' cat dialogue
 eventually 1 grep -c /dev/pts screen
@@ -35,8 +37,7 @@ touch restarted
 wait $step
 check "a step behind NAT goes on through an upgrade of both ends" '6 got one got two' "$? $(xargs <dialogue)"
 wait $terminal
-check "and so does a terminal" '8 1' "$? $(grep -c 'got three' screen)"
-touch over
+check "and so does a terminal" '8 1' "$(cat over) $(grep -c 'got three' screen)"
 
 soon "the other nodes are back" idle sinfo -h -o %t
 again=$(submit -w a -o /dev/null --wrap 'echo $$ >>pids; exec sleep 100')
