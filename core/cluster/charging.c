@@ -134,7 +134,7 @@ static int keep_partitions(struct cluster *c, struct strs *notes,
 {
 	const struct assoc *a = as->assoc;
 	struct buf kept = { 0 };
-	struct limit_hit hit;
+	struct limit_hit hit = { 0 };
 
 	EACH (const char, name, partitions) {
 		if ((a->implicit ||
@@ -181,7 +181,7 @@ int job_charge_to(struct cluster *c, struct job *j, bool default_time,
 static void stop_overspent(struct cluster *c)
 {
 	struct u32s ids = { 0 };
-	struct limit_hit hit;
+	struct limit_hit hit = { 0 };
 	struct err err;
 
 	for (struct link *l = c->books->charges.first; l; l = l->next)

@@ -156,7 +156,7 @@ int constraint_parse(struct constraint *c, const struct site *site,
 	struct parser ps = { .site = site, .p = text, .out = c, .err = err };
 
 	*c = (struct constraint){ .given = text && *text };
-	if (!c->given)
+	if (!text || !*text)
 		return 0;
 	if (expression(&ps, &c->nodes) < 0)
 		return -1;

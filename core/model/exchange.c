@@ -20,7 +20,8 @@ static bool reproduces(const struct mpi_world *w, const struct u32s *nodes)
 	bool same;
 
 	world_expand(w, &again);
-	same = !memcmp(again.v, nodes->v, nodes->n * sizeof *nodes->v);
+	same = !again.n ||
+	       !memcmp(again.v, nodes->v, nodes->n * sizeof *nodes->v);
 	u32s_free(&again);
 	return same;
 }

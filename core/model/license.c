@@ -90,7 +90,7 @@ static int count_item(const struct site *site, char *item, struct u32s *counts,
 	if (i < 0)
 		return unknown(site, item, err);
 	license = site->licenses.v[i];
-	while (counts->n < site->licenses.n)
+	while (!counts->v || counts->n < site->licenses.n)
 		u32s_add(counts, 0);
 	counts->v[i] = MIN(counts->v[i] + count, INT32_MAX);
 	if (counts->v[i] > license->total)

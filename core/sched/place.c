@@ -470,7 +470,7 @@ static void deal(uint64_t *loads, uint32_t n, uint64_t total, bool evenly)
 		most[i] = loads[i];
 		loads[i] = 1;
 	}
-	while (left) {
+	while (n && left) {
 		uint64_t turn = evenly ? MAX(left / n, 1) : left;
 
 		for (uint32_t i = 0; i < n; i++) {

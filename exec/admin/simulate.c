@@ -285,7 +285,8 @@ static void print_json(struct buf *out, const struct vec *runs,
 	struct json w = { out };
 
 	json_open(&w, NULL, '{');
-	json_run(&w, runs->v[0], by_account);
+	if (runs->n)
+		json_run(&w, runs->v[0], by_account);
 	json_number(&w, "dropped", trace->dropped);
 	json_open(&w, "others", '[');
 	for (uint32_t i = 1; i < runs->n; i++) {

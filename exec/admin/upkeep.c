@@ -13,7 +13,7 @@
 #include "exec/home.h"
 #include "store/upkeep.h"
 
-#define KEY_FILE HOME_STATE "/" CLUSTER_KEY
+#define KEY_FILE (HOME_STATE "/" CLUSTER_KEY)
 
 /* What a backup holds beside the database. All but the key lie beside
  * slurm.conf. */

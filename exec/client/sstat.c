@@ -100,15 +100,16 @@ static void visit(const struct job_view *view, void *arg)
 {
 	struct search *search = arg;
 	const struct job_ref *ref = search->ref;
-	const struct step *first = NULL;
+	uint32_t first = UINT32_MAX;
 
 	/* The batch step has a higher number than any other. */
 	EACH (const struct step, step, &view->steps)
-		if (!first || step->id < first->id)
-			first = step;
+		if (step->id < first)
+			first = step->id;
 	EACH (const struct step, step, &view->steps) {
-		if (ref->has_step ? step->id == ref->step
-				  : search->sstat->all_steps || step == first) {
+		if (ref->has_step
+			    ? step->id == ref->step
+			    : search->sstat->all_steps || step->id == first) {
 			show(search->sstat,
 			     &(struct job_view){ view->job, step,
 						 view->cluster });

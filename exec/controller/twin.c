@@ -251,8 +251,8 @@ bool twin_stand_by(struct controller *ctl, const struct twin *twin,
 	}
 	for (int i = 0; i < NDOORS; i++)
 		listener_free(listeners[i]);
-	while (s.knocks.n)
-		end_knock(s.knocks.v[0], NULL);
+	for (uint32_t i = s.knocks.n; i--;)
+		end_knock(s.knocks.v[i], NULL);
 	vec_free(&s.knocks);
 	uplink_free(&s.relay);
 	conf_free(&s.relay.node.conf);

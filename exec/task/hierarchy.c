@@ -278,7 +278,7 @@ static bool join_new_scope(const char *label)
 		n = read(ends[0], buf_room(&said, BUFSIZ), BUFSIZ);
 		buf_grew(&said, MAX(n, 0));
 	}
-	joined = n > 0 && join(said.p);
+	joined = n > 0 && join(buf_str(&said));
 	close(ends[0]);
 	buf_free(&said);
 	free(command);

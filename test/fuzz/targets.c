@@ -111,7 +111,7 @@ static void no_reply(void *arg UNUSED, const struct pmi_client *to UNUSED,
 {
 }
 
-static void tell_nobody(void *arg UNUSED, const struct exchange *e UNUSED)
+static void tell_nobody(void *arg UNUSED, const struct mpi_word *e UNUSED)
 {
 }
 
@@ -119,10 +119,10 @@ static void pmi(const struct buf *in)
 {
 	static char *nodes[] = { "n1", NULL };
 	static uint32_t blocks[] = { 0, 1, 1 };
-	const struct world world = { "world",
-				     1,
-				     { .v = nodes, .n = 1 },
-				     { .v = blocks, .n = LEN(blocks) } };
+	const struct mpi_world world = { "world",
+					 1,
+					 { .v = nodes, .n = 1 },
+					 { .v = blocks, .n = LEN(blocks) } };
 	struct pmi server = {
 		NULL, no_reply, tell_nobody, &world, &(struct pmi_client){ 0 },
 		1

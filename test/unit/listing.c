@@ -245,7 +245,7 @@ TEST(a_brief_job_shows_as_a_whole_one)
 	assert_in_range(brief.n, 20, all.n - 1);
 	list(&r, MSG_LIST_JOBS, NULL, &brief, &whole);
 	list(&r, MSG_LIST_BRIEFLY, NULL, &brief, &got);
-	assert_non_null(strstr(whole.p, "|later|"));
+	assert_non_null(strstr(buf_str(&whole), "|later|"));
 	expect_text(&got, whole.p);
 	buf_free(&whole);
 	vec_free(&brief);
