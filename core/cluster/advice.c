@@ -142,6 +142,29 @@ static uint64_t knob_least(const struct knob *knob, const struct spec *spec)
 	return knob->offset == AT(ntasks) ? MAX(spec->nodes.min, 1) : 1;
 }
 
+static bool allows_minutes(const struct adviser *a, const struct partition *p,
+			   uint32_t minutes)
+{
+	struct job changed = *a->job;
+	struct spec spec = *a->job->spec;
+
+	spec.time_limit = minutes;
+	changed.spec = &spec;
+	return minutes <= p->max_time &&
+	       !limits_bar(a->c->books, &changed, p, NULL, NULL);
+}
+
+/* Whether a rule sets that bound, and not a gap that closes as time passes. */
+static bool is_fixed_limit(const struct adviser *a, uint32_t minutes)
+{
+	EACH (const struct partition, p, &a->c->site->partitions)
+		if (list_has(a->job->spec->partition, p->name) &&
+		    allows_minutes(a, p, minutes) &&
+		    !allows_minutes(a, p, minutes + 1))
+			return true;
+	return false;
+}
+
 /* The most that starts as soon as the least would. */
 static void try_lowering(struct adviser *a, const struct knob *knob)
 {
@@ -158,7 +181,8 @@ static void try_lowering(struct adviser *a, const struct knob *knob)
 	}
 	/* A time limit should still hold by the time that it has been typed in.
 	 */
-	if (knob->kind == MINUTES && low > knob_least(knob, a->job->spec))
+	if (knob->kind == MINUTES && low > knob_least(knob, a->job->spec) &&
+	    !is_fixed_limit(a, low))
 		low--;
 	note_amount(a, knob, low, best);
 }

@@ -105,8 +105,8 @@ static struct job *job_for(const struct stage *stage,
 	if (!part->spec)
 		*j->spec = (struct spec){ .ntasks = part->cpus,
 					  .account = xstrdup(part->account),
-					  .requeue = YES,
-					  .work_dir = xstrdup("/") };
+					  .requeue = YES };
+	str_set(&j->spec->work_dir, "/");
 	/* An allocation has no step that would have to be launched. */
 	j->spec->kind = JOB_SALLOC;
 	j->spec->no_shell = true;

@@ -288,8 +288,35 @@ static void explain_limit(struct inquiry *q, enum reason reason)
 struct resource {
 	enum { CPUS, MEMORY, GRES } kind;
 	const struct gres_need *gres;
+	const struct vec *all_gres; /* that the job asks for */
 	int64_t free, most; /* over the nodes, and on one of them */
 };
+
+/* GPUs and their slices take from each other, so the pools that the job does
+ * not ask for count as they are now too. */
+static bool bears_on(const struct resource *one, const struct pool *pool)
+{
+	if (pool_is(pool, one->gres->name, one->gres->type))
+		return true;
+	EACH (const struct gres_need, other, one->all_gres)
+		if (pool_is(pool, other->name, other->type))
+			return false;
+	return true;
+}
+
+/* What one job could have of the pool, of which `unbooked` is not given out. */
+static int64_t free_in(const struct pool *pool, int64_t unbooked)
+{
+	uint64_t slices = 0;
+
+	EACH (const struct device, gpu, &pool->devices) {
+		if (!pool->sliced)
+			unbooked -= gpu->slices_used > 0;
+		else if (!gpu->jobs)
+			slices = MAX(slices, gpu->slices - gpu->slices_used);
+	}
+	return pool->sliced ? MIN((int64_t)slices, unbooked) : unbooked;
+}
 
 static struct room room_of_one(const struct node *node, void *arg)
 {
@@ -303,7 +330,7 @@ static struct room room_of_one(const struct node *node, void *arg)
 	if (one->kind == MEMORY)
 		room.mem = now.mem;
 	for (uint32_t i = 0; one->kind == GRES && i < node->pools.n; i++)
-		if (pool_is(pool_at(node, i), one->gres->name, one->gres->type))
+		if (bears_on(one, pool_at(node, i)))
 			room.gres[i] = now.gres[i];
 	return room;
 }
@@ -317,7 +344,7 @@ static int64_t free_on(const struct resource *one, const struct node *node)
 
 	for (uint32_t i = 0; one->kind == GRES && i < node->pools.n; i++)
 		if (pool_is(pool_at(node, i), one->gres->name, one->gres->type))
-			count += now.gres[i];
+			count += free_in(pool_at(node, i), now.gres[i]);
 	return MAX(count, 0);
 }
 
@@ -399,7 +426,8 @@ static void explain_resources(struct inquiry *q)
 
 	named |= explain_shortage(q, (struct resource){ MEMORY });
 	EACH (const struct gres_need, gres, &need(q)->gres)
-		named |= explain_shortage(q, (struct resource){ GRES, gres });
+		named |= explain_shortage(
+			q, (struct resource){ GRES, gres, &need(q)->gres });
 	if (!named)
 		TELL(q,
 		     "Each thing that it asks for is free, but not together on nodes that it may use");
@@ -439,6 +467,21 @@ static void tell_ahead(struct inquiry *q, const struct slot *slot)
 	tell_span(q, slot->start - q->c->now);
 }
 
+/* A job that reservations bar has a slot only to tell its time. */
+static bool holds_turn(const struct inquiry *q, const struct slot *slot)
+{
+	const struct job *j = job_find(q->c, slot->id);
+	const struct shape *shape = j->shape;
+
+	for (uint32_t i = 0;
+	     shape && shape->built == q->c->sched.queue->built &&
+	     i < shape->nlanes;
+	     i++)
+		if (shape->lanes[i].line->partition == slot->partition)
+			return slot->binds || !shape->lanes[i].barred;
+	return true;
+}
+
 /* Adds the holds ahead of the job one by one, until one is in its way. */
 static void explain_turn(struct inquiry *q)
 {
@@ -456,7 +499,7 @@ static void explain_turn(struct inquiry *q)
 	     link = link->next) {
 		struct slot *slot = OWNER(link, struct slot, link);
 
-		if (slot->id == q->job->id ||
+		if (slot->id == q->job->id || !holds_turn(q, slot) ||
 		    !rank_before(&slot->rank, &rank) ||
 		    !bitmap_meets(&slot->partition->members, &q->nodes))
 			continue;

@@ -124,6 +124,34 @@ static struct spec *bare_request(const struct spec *spec)
 	return bare;
 }
 
+/* An imported job has no request but what it was given. */
+static void ask_for(struct spec *spec, const struct tres *given)
+{
+	struct buf gres = { 0 }, licenses = { 0 };
+
+	spec->ntasks = given->cpus;
+	spec->nodes.min = spec->nodes.max = given->nodes;
+	if (given->nodes)
+		spec->mem_per_node = given->mem / given->nodes;
+	else
+		spec->mem_per_cpu = given->mem / given->cpus;
+	EACH (const struct amount, held, &given->others) {
+		const char *license = str_after(held->name, "license/");
+		struct buf *list = license ? &licenses : &gres;
+
+		/* A typed amount repeats a part of the plain one. */
+		if (!held->count || strchr(held->name, ':'))
+			continue;
+		buf_sep(list, ",");
+		buf_printf(list, "%s:%ju", license ?: held->name,
+			   (uintmax_t)held->count);
+	}
+	str_set(&spec->tres_per_job, gres.p);
+	str_set(&spec->licenses, licenses.p);
+	buf_free(&gres);
+	buf_free(&licenses);
+}
+
 void trace_add_job(struct trace *t, const struct job *j)
 {
 	struct trace_job *job;
@@ -148,6 +176,11 @@ void trace_add_job(struct trace *t, const struct job *j)
 		.spec = bare_request(j->spec),
 		.line = j->id,
 	};
+	if (j->imported)
+		ask_for(job->spec, &j->tres);
+	/* Its file may have had no limits, and few partitions allow none. */
+	if (j->imported && job->limit == INFINITE)
+		job->limit = job->run;
 	job->run = MIN(job->run, job->limit);
 	job->end = j->start + j->suspended + job->run;
 	vec_add(&t->jobs, job);

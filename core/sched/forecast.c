@@ -15,16 +15,51 @@ static bool lacks_licenses(struct sched *s, const struct lane *lane)
 	       !licenses_allow(s, need, *s->now, *s->now + 1, NULL);
 }
 
+static bool is_barred(struct sched *s, struct lane *lane, const struct job *j)
+{
+	return lane_is_limited(s, lane, j) || lane_barred(s, lane, j);
+}
+
+/* Of all that bars a lane, only a reservation ends at a known time. */
+static bool awaits_reservation(const struct lane *lane)
+{
+	return lane->barred == R_RESERVATION ||
+	       lane->barred == R_NODES_RESERVED ||
+	       lane->barred == R_NODES_MAINT;
+}
+
+/* Jobs that reservations bar get their times last, and so move no other's. */
+static void foresee_deferred(struct sched *s, const struct vec *lanes)
+{
+	uint32_t left = FORECAST_DEPTH;
+
+	EACH (const struct lane, lane, lanes) {
+		for (struct job *j = shape_first(lane->shape); j && left;
+		     j = shape_next(j), left--) {
+			struct slot *slot = plan_claim(s, lane, j);
+
+			if (!slot)
+				continue;
+			slot->rank = rank_of(s, lane, j);
+			slot->binds = slot->leads = false;
+		}
+	}
+}
+
 /* False if the rest of the lane has no place in the plan. */
-static bool foresee(struct sched *s, struct lane *lane, struct bitmap *promised)
+static bool foresee(struct sched *s, struct lane *lane, struct bitmap *promised,
+		    struct vec *deferred)
 {
 	uint32_t depth = s->site->conf.scheduling.options.depth;
 	struct line *line = lane->line;
 	struct job *j = lane->next;
 	struct slot *slot;
 
-	if (lane_is_limited(s, lane, j) || lane_barred(s, lane, j))
+	if (is_barred(s, lane, j)) {
+		if (awaits_reservation(lane) && deferred->n < FORECAST_DEPTH)
+			vec_add(deferred, lane);
 		return false;
+	}
 	if (j == shape_first(lane->shape))
 		lane->leader = !lacks_licenses(s, lane) &&
 					       lane_promise(s, lane, promised)
@@ -44,6 +79,7 @@ void forecast(struct sched *s)
 {
 	struct plan *plan = s->plan;
 	struct bitmap promised = { 0 };
+	struct vec deferred = { 0 };
 	struct walk walk;
 
 	queue_note_changes(s);
@@ -55,24 +91,26 @@ void forecast(struct sched *s)
 	plan_begin(s);
 	walk_begin(&walk, s);
 	for (struct lane *lane; (lane = walk_next(&walk));) {
-		if (foresee(s, lane, &promised))
+		if (foresee(s, lane, &promised, &deferred))
 			walk_keep(&walk, lane);
 		else if (!plan_budget(s) && lane->line->spent > WORK_PER_LINE)
 			lane->line->closed = true;
 	}
 	walk_end(&walk);
+	foresee_deferred(s, &deferred);
 	plan_settle(s);
 	plan_end(s, true);
 	plan->forecast_version = s->queue->version;
 	plan->forecast_time = *s->now;
 	bitmap_free(&promised);
+	vec_free(&deferred);
 }
 
 enum reason lane_reason(struct sched *s, struct lane *lane, const struct job *j)
 {
 	const struct slot *slot = idmap_get(&s->plan->slots, j->id);
 
-	if (lane_is_limited(s, lane, j) || lane_barred(s, lane, j))
+	if (is_barred(s, lane, j))
 		return lane->barred;
 	if (lacks_licenses(s, lane))
 		return R_LICENSES;
@@ -202,7 +240,7 @@ static int64_t lane_estimate(struct sched *s, struct lane *lane,
 	struct rank rank = rank_of(s, lane, j);
 	int64_t start, ahead;
 
-	if (lane_is_limited(s, lane, j) || lane_barred(s, lane, j))
+	if (is_barred(s, lane, j) && !awaits_reservation(lane))
 		return 0;
 	if (lane_fits_now(s, lane, j))
 		return *s->now;

@@ -120,6 +120,14 @@ static void visit(const struct job_view *view, void *arg)
 			state_name(j->state));
 		return;
 	}
+	if (j->imported) {
+		add_time(out, "Job Wall-clock time: ", elapsed);
+		buf_adds(
+			out,
+			"\nEfficiency not available: the job was imported without its usage.\n");
+		output_some(out);
+		return;
+	}
 	add_time(out, "CPU Utilized: ", (int64_t)cpu);
 	buf_printf(out, "\nCPU Efficiency: %.2f%%",
 		   percent(cpu, (double)elapsed * j->tres.cpus));

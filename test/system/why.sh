@@ -50,6 +50,7 @@ job=$(sleeper -H)
 says "a hold is explained" "$job" "scontrol release $job"
 job=$(sleeper -t 120)
 says "a partition's limit is given" "$job" "allows a time limit of 01:00:00, and the job asks for 02:00:00"
+says "and advised to the minute" "$job" TimeLimit=60
 follow "past MaxTime" "$job" Partition
 scontrol update NodeName=n1 State=DRAIN Reason='bad fan'
 job=$(sleeper -w n1)
@@ -71,6 +72,23 @@ as alice scancel "$first"
 says "who cancelled is named" "$first" "it was cancelled by alice"
 clear
 
+sacctmgr -i add qos brief MaxWall=30 >/dev/null
+sacctmgr -i modify user alice set qos+=brief >/dev/null
+job=$(as alice sbatch --parsable -o /dev/null -q brief -t40 --wrap 'exec sleep 300')
+follow "past MaxWall" "$job" TimeLimit
+check "with all the time that the QOS allows" 30:00 "$(squeue -h -j "$job" -o %l)"
+clear
+
+scontrol create reservation Name=works StartTime=now+20minutes Duration=60 Nodes=ALL Users=root Flags=maint >/dev/null
+over=$(scontrol show reservation works | grep -oP 'EndTime=\K\S+')
+job=$(as alice sbatch --parsable -o /dev/null -N3 -t50 --wrap 'exec sleep 300')
+soon "a job behind a reservation is expected at its end" "$over" squeue -h --start -j "$job" -o %S
+says "why gives that time" "$job" "time limits, it starts at $over"
+check "and so does --test-only" "$over" "$(as alice sbatch --test-only -t50 --wrap true 2>&1 | grep -oF "$over")"
+soon "it holds back nobody" RUNNING squeue -h -j "$(sleeper -N4 --exclusive -t10)" -o %T
+clear
+scontrol delete ReservationName=works
+
 job=$(submit -J $'odd\e[2J' --wait -o /dev/null --wrap 'srun sh -c "exit 3"; no-such-command')
 says "an exit code is put in words" "$job" "exited with code 127, by which a shell says that a command was not found"
 says "a step that failed is named" "$job" "Step 0 (sh) exited with code 3"
@@ -79,5 +97,14 @@ rejects "an unknown job is an error" "there is no job 5" sluice why 5
 
 check "history is replayed beside what happened" 'default recorded' \
 	"$(sluice simulate --history --json | jq -r '.name, .others[0].name' | xargs)"
-check "with the jobs that ran, by account" 2 \
+check "with the jobs that ran, by account" 3 \
 	"$(sluice simulate --history --by-account --json | jq '.accounts[] | select(.account == "physics") | .jobs')"
+
+# Each takes all four GPUs or all the memory, so the second of a pair waits an hour.
+printf '%s\n' 'JobID|User|Account|Partition|Start|End|AllocTRES' \
+	{11,12}'|root|root|gpu|2021-03-01T00:00:00|2021-03-01T01:00:00|cpu=2,node=2,gres/gpu=4,gres/gpu:a100=4' \
+	{13,14}'|root|root|gpu|2021-03-02T00:00:00|2021-03-02T01:00:00|cpu=2,node=2,mem=16000M' |
+	sluice import - >/dev/null
+check "imported jobs are replayed at their size" '[4,0,1800]' \
+	"$(sluice simulate --history -S 2021-01-01 -E 2022-01-01 --json | jq -c '[.jobs, .refused, .mean_wait_s]')"
+check "seff does not judge them" "Efficiency not available" "$(seff 11 | grep -oE 'Advice|Efficiency( not available)?')"

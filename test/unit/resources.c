@@ -139,6 +139,40 @@ TEST(shards_and_whole_gpus_exclude_each_other)
 	rig_stop(&r);
 }
 
+static void expect_why(struct rig *r, const char *options, const char *wanted)
+{
+	struct caller who = rig_user(ALICE);
+	struct explanation told = { 0 };
+	struct err err;
+
+	rig_call(r, &who, MSG_WHY,
+		 &(struct job_wait){ .job = expect(r, options, "waits") });
+	assert_int_equal(wire_get(explanation_schema, &told, r->answer.p,
+				  r->answer.len, &err),
+			 0);
+	assert_string_equal(told.lines.v[0], wanted);
+	wire_clear(explanation_schema, &told);
+}
+
+TEST(why_counts_gpus_that_shards_hold)
+{
+	struct rig r;
+
+	rig_start(&r, MIXED);
+	expect(&r, "--gres=shard:3", "c1:1:0:shard:3(IDX:0)");
+	expect(&r, "--gres=shard:3", "c1:1:1:shard:3(IDX:1)");
+	expect_why(
+		&r, "--gres=gpu:1 -w c1",
+		"It is short of gpu: it needs 1 on 1 node, and the nodes that it could use have 0 free, at most 0 on one.");
+	rig_stop(&r);
+	rig_start(&r, MIXED);
+	rig_submit(&r, "--gres=gpu:2 -w c1");
+	expect_why(
+		&r, "--gres=shard:1",
+		"It is short of shard: it needs 1 on 1 node, and the nodes that it could use have 0 free, at most 0 on one.");
+	rig_stop(&r);
+}
+
 TEST(gpus_stay_together_and_near_their_cores)
 {
 	const struct launch *launch;
@@ -514,6 +548,7 @@ TEST(nothing_is_given_twice_and_all_gets_its_turn)
 
 MAIN(CASE(requests_on_an_empty_cluster),
      CASE(shards_and_whole_gpus_exclude_each_other),
+     CASE(why_counts_gpus_that_shards_hold),
      CASE(gpus_stay_together_and_near_their_cores),
      CASE(mistakes_in_the_files_beside_slurm_conf),
      CASE(a_job_waits_only_so_long_for_its_switch),
