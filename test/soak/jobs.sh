@@ -19,7 +19,8 @@ submit_some() {
 	done
 }
 
-drain() { eventually '' squeue -h >/dev/null; }
+# The first query of the history opens a connection to the database, which stays.
+drain() { eventually '' squeue -h >/dev/null; sacct -j 1 >/dev/null; }
 
 touch acknowledged ran
 submit_some 100
