@@ -34,7 +34,7 @@ done
 for ((goal = 200; goal < jobs; goal += 50 + RANDOM % 400, kills++)); do
 	eventually yes at_least $goal >/dev/null
 	crash "${daemons[RANDOM % 2 ? 0 : RANDOM % ${#daemons[@]}]}"
-	sluice up >/dev/null 2>&1
+	sluice up >up.log 2>&1 || { check "it starts again" '' "$(<up.log)"; exit 1; }
 done
 wait "${submitters[@]}"
 drain

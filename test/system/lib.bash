@@ -58,10 +58,10 @@ clean_up() {
 	rm -rf "$work"
 }
 
-# crash PIDFILE: kills that daemon outright, and waits until it has gone.
+# crash PIDFILE: kills that daemon outright, and waits until all its threads have gone.
 crash() {
 	local pid
 	pid=$(cat "$1")
 	kill -KILL "$pid"
-	eventually '' sh -c "ps -o stat= -p $pid | grep -v Z"
+	eventually '' sh -c "ps -L -o stat= -p $pid | grep -v Z"
 }

@@ -657,6 +657,12 @@ TEST(no_job_is_lost_or_run_twice)
 			fail_msg("SEED=%ju: %s", (uintmax_t)seed, w.broken);
 }
 
+/* Its agent restarts, and reports the result to the fenced leader. */
+TEST(a_fenced_leader_cannot_have_a_result_forgotten)
+{
+	assert_null(run_world(37955, SOUND));
+}
+
 static bool is_noticed(enum flaw flaw)
 {
 	for (uint64_t seed = 1; seed <= 200; seed++)
@@ -676,5 +682,6 @@ TEST(leading_past_a_fence_is_noticed)
 }
 
 MAIN(CASE(no_job_is_lost_or_run_twice),
+     CASE(a_fenced_leader_cannot_have_a_result_forgotten),
      CASE(answering_before_the_commit_is_noticed),
      CASE(leading_past_a_fence_is_noticed))
