@@ -309,18 +309,13 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 int on_run_ended(struct cluster *c, struct call *call, struct err *err UNUSED)
 {
 	const struct run_result *result = call->body;
-	struct node *node = site_node(c->site, call->who->node);
+	const struct node *node = site_node(c->site, call->who->node);
 	struct step *step = step_of_run(c, &result->run, node);
 
-	/* A run that we do not know may be our successor's. So the answer
-	 * always waits for a commit, which a fenced leader cannot make. */
 	if (step)
 		step_share_ended(c, step,
 				 step->shares.v[live_share(step, node)],
 				 result);
-	else
-		node_changed(c, node);
-
 	cluster_send(c, call->who->peer, MSG_FORGET, &result->run);
 	return 0;
 }

@@ -1,31 +1,18 @@
-/* Group commit: nothing leaves the controller before what led to it is on disk.
- *
- * One batch is committed at a time. What happens meanwhile gathers in the next,
- * so the busier the cluster, the more each sync carries.
+/* Group commit: carrying out the rounds of core/cluster/outbox.h, and sending
+ * what they release.
  */
 #include "core/os/file.h"
 #include "core/os/log.h"
 #include "exec/controller/controller.h"
 
-#define UNDECIDED UINT64_MAX
-
 /* After a failed commit, so that a dead disk does not make the loop spin. */
 enum { REST_SECONDS = 1 };
-
-struct held {
-	struct link link;
-	peer_id to;
-	enum msg_type type;
-	uint64_t batch; /* that it waits for; known at the end of the turn */
-	struct buf body;
-};
 
 void hold_message(void *arg, peer_id to, enum msg_type type,
 		  const struct buf *body)
 {
 	struct controller *ctl = arg;
 	struct peer *peer = peer_find(ctl, to);
-	struct held *held;
 
 	if (!peer && to != PEER_MAILER && to != PEER_HOOKS)
 		return;
@@ -35,12 +22,21 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 		peer_send(peer, type, body);
 		return;
 	}
-	held = NEW(struct held);
-	*held = (struct held){ .to = to, .type = type, .batch = UNDECIDED };
-	buf_add(&held->body, body->p, body->len);
-	list_append(&ctl->held, &held->link);
+	outbox_hold(&ctl->outbox, to, type, body);
 	if (peer)
 		peer->held++;
+}
+
+void send_durable(struct peer *peer, enum msg_type type, const struct buf *body)
+{
+	struct controller *ctl = peer->ctl;
+
+	if (!ctl->outbox.has_twin) {
+		peer_send(peer, type, body);
+		return;
+	}
+	begin_event(ctl);
+	hold_message(ctl, peer->who.peer, type, body);
 }
 
 static bool take_hook_result(void *ctl, const struct run_result *result)
@@ -59,25 +55,19 @@ static void run_hook(struct controller *ctl, const struct buf *body)
 	message_free(MSG_RUN_HOOK, order);
 }
 
-/* Sends what waits for that batch or an earlier one, to peers that are left. */
-static void release(struct controller *ctl, uint64_t batch)
+static void deliver(void *arg, peer_id to, enum msg_type type,
+		    const struct buf *body)
 {
-	while (ctl->held.first &&
-	       OWNER(ctl->held.first, struct held, link)->batch <= batch) {
-		struct held *held =
-			OWNER(list_shift(&ctl->held), struct held, link);
-		struct peer *peer = peer_find(ctl, held->to);
+	struct controller *ctl = arg;
+	struct peer *peer = peer_find(ctl, to);
 
-		if (peer) {
-			peer->held--;
-			peer_send(peer, held->type, &held->body);
-		} else if (held->to == PEER_MAILER && batch != UNDECIDED) {
-			mailer_send(ctl, &held->body);
-		} else if (held->to == PEER_HOOKS && batch != UNDECIDED) {
-			run_hook(ctl, &held->body);
-		}
-		buf_free(&held->body);
-		free(held);
+	if (peer) {
+		peer->held--;
+		peer_send(peer, type, body);
+	} else if (to == PEER_MAILER) {
+		mailer_send(ctl, body);
+	} else if (to == PEER_HOOKS) {
+		run_hook(ctl, body);
 	}
 }
 
@@ -89,7 +79,7 @@ static void reload(struct controller *ctl)
 
 	policy_stop(ctl);
 	peers_close_all(ctl);
-	release(ctl, UNDECIDED);
+	outbox_clear(&ctl->outbox);
 	if (controller_load(ctl, &err) < 0) {
 		log_error("%s", err.msg);
 		ctl->failed = ctl->stopping = true;
@@ -101,7 +91,6 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 {
 	struct controller *ctl = arg;
 
-	ctl->in_flight = 0;
 	if (ctl->stopping)
 		return;
 	if (failure && ctl->mirror) {
@@ -118,14 +107,39 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 		return;
 	}
 	cluster_committed(begin_event(ctl), batch);
-	release(ctl, batch);
+	outbox_end_round(&ctl->outbox);
+}
+
+static void confirmed(void *arg, const struct err *failure)
+{
+	struct controller *ctl = arg;
+
+	if (failure)
+		twin_step_down(ctl, failure);
+	if (ctl->stopping)
+		return;
+	begin_event(ctl);
+	outbox_end_round(&ctl->outbox);
+}
+
+static void begin_round(struct controller *ctl)
+{
+	struct batch *batch;
+
+	if (!outbox_begin_round(&ctl->outbox, ctl->cluster, &batch))
+		return;
+	if (!batch) {
+		mirror_beat(ctl->mirror, false, confirmed, ctl);
+		return;
+	}
+	reserve_check(ctl, &(struct err){ 0 });
+	store_submit(ctl->store, batch, committed, ctl);
 }
 
 static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 {
 	struct controller *ctl = arg;
 	struct cluster *c = ctl->cluster;
-	uint64_t awaited;
 	int64_t next;
 
 	c->now = clock_now();
@@ -135,26 +149,14 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 	if (next)
 		event_add(ctl->alarm,
 			  &(struct timeval){ .tv_sec = next - c->now });
-	awaited = cluster_is_dirty(c) ? c->batch->number : ctl->in_flight;
-	for (struct link *link = ctl->held.last;
-	     link && OWNER(link, struct held, link)->batch == UNDECIDED;
-	     link = link->prev)
-		OWNER(link, struct held, link)->batch = awaited;
-	if (ctl->next_site && !ctl->in_flight &&
-	    c->committed >= ctl->next_site_batch) {
+	outbox_settle(&ctl->outbox, c);
+	if (ctl->next_site && !outbox_is_in_round(&ctl->outbox) &&
+	    ctl->outbox.ended >= ctl->next_site_round) {
 		log_info("putting the edited configuration in force");
-		release(ctl, c->committed);
 		reload(ctl);
-		return;
+	} else if (ctl->resting_until <= c->now) {
+		begin_round(ctl);
 	}
-
-	if (cluster_is_dirty(c) && !ctl->in_flight &&
-	    ctl->resting_until <= c->now) {
-		reserve_check(ctl, &(struct err){ 0 });
-		ctl->in_flight = awaited;
-		store_submit(ctl->store, cluster_take_batch(c), committed, ctl);
-	}
-	release(ctl, c->committed);
 }
 
 struct cluster *begin_event(struct controller *ctl)
@@ -166,6 +168,7 @@ struct cluster *begin_event(struct controller *ctl)
 
 void commit_init(struct controller *ctl)
 {
+	ctl->outbox = (struct outbox){ deliver, ctl };
 	ctl->turn = event_new(ctl->base, -1, 0, on_turn, ctl);
 	ctl->alarm = evtimer_new(ctl->base, on_turn, ctl);
 	ctl->hooks = (struct hooks){ ctl->base, ctl->home, NULL,
@@ -174,7 +177,7 @@ void commit_init(struct controller *ctl)
 
 void commit_free(struct controller *ctl)
 {
-	release(ctl, UNDECIDED);
+	outbox_clear(&ctl->outbox);
 	hooks_free(&ctl->hooks);
 	event_free(ctl->turn);
 	event_free(ctl->alarm);

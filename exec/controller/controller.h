@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "core/cluster/cluster.h"
+#include "core/cluster/outbox.h"
 #include "core/os/worker.h"
 #include "exec/hooks.h"
 #include "net/conn.h"
@@ -49,12 +49,10 @@ struct controller {
 	struct idmap users; /* the name service's recent answers */
 
 	struct event *turn, *alarm;
-	struct list held; /* messages, oldest first */
-	uint64_t in_flight; /* the number of the batch being committed */
+	struct outbox outbox;
 
-	struct site
-		*next_site; /* is put in force once this batch is durable: */
-	uint64_t next_site_batch;
+	struct site *next_site; /* is put in force after this round: */
+	uint64_t next_site_round;
 
 	struct hooks hooks;
 	struct mirror *mirror; /* the store's, with a twin */
@@ -133,6 +131,10 @@ void commit_free(struct controller *ctl);
  * what follows is scheduled, committed and sent. */
 struct cluster *begin_event(struct controller *ctl);
 void hold_message(void *ctl, peer_id to, enum msg_type type,
+		  const struct buf *body);
+/* For a message that tells of nothing uncommitted: it goes at once, unless a
+ * twin may have taken over. */
+void send_durable(struct peer *peer, enum msg_type type,
 		  const struct buf *body);
 
 /* mailer.c */

@@ -27,8 +27,7 @@ static int prepare(struct controller *ctl, struct err *err)
 	}
 	site_free(ctl->next_site);
 	ctl->next_site = next;
-	ctl->next_site_batch =
-		cluster_is_dirty(c) ? c->batch->number : ctl->in_flight;
+	ctl->next_site_round = outbox_await(&ctl->outbox, c);
 	return 0;
 }
 

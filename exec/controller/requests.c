@@ -45,7 +45,7 @@ static void history_read(void *arg, const struct buf *page,
 			       &(struct call){ &peer->who, MSG_HISTORY },
 			       failure);
 	else if (peer)
-		peer_send(peer, MSG_REPLY, page);
+		send_durable(peer, MSG_REPLY, page);
 	free(asker);
 }
 
@@ -114,7 +114,9 @@ static int on_heartbeat(struct controller *ctl, struct call *call,
 	struct peer *peer = peer_find(ctl, call->who->peer);
 
 	conn_expect(peer->conn, conf_silence(&ctl->cluster->site->conf));
-	conn_send(peer->conn, MSG_HEARTBEAT, 0, NULL);
+	/* So a leader that cannot reach the journal does not keep its agents.
+	 */
+	send_durable(peer, MSG_HEARTBEAT, &(struct buf){ 0 });
 	return 0;
 }
 

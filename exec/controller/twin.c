@@ -290,6 +290,7 @@ static void on_beat(int fd UNUSED, short what UNUSED, void *arg)
 
 void twin_start_beating(struct controller *ctl)
 {
+	ctl->outbox.has_twin = true;
 	ctl->beat = evtimer_new(ctl->base, on_beat, ctl);
 	on_beat(-1, 0, ctl);
 }

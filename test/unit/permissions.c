@@ -177,8 +177,6 @@ TEST(a_node_cannot_end_a_job_that_runs_on_another)
 	rig_call(&r, &other, MSG_RUN_ENDED,
 		 &(struct run_result){ { job, 0, STEP_BATCH } });
 	assert_int_equal(rig_state(&r, job), RUNNING);
-	assert_false(batch_is_empty(
-		r.batches.v[r.batches.n - 1])); /* which the answer waits for */
 	rig_stop(&r);
 }
 

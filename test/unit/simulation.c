@@ -2,11 +2,13 @@
  * choice comes from a seed: which message arrives next, or twice, or never, who
  * crashes, what an unsynced write leaves, and who is frozen meanwhile.
  *
- * It checks that no acknowledged job is lost and that none runs twice. SEEDS
- * says how many worlds to try, and SEED the first.
+ * It checks that no acknowledged job is lost, that none runs twice, and that a
+ * fenced leader says nothing. SEEDS says how many worlds to try, and SEED the
+ * first.
  */
 #include "core/cluster/agent.h"
 #include "core/cluster/journal.h"
+#include "core/cluster/outbox.h"
 #include "test/unit/rig.h"
 
 #define CONF \
@@ -22,12 +24,12 @@ enum {
 };
 
 /* Mistakes that the checks must notice. */
-enum flaw { SOUND, REPLY_BEFORE_COMMIT, IGNORE_FENCE };
+enum flaw { SOUND, REPLY_BEFORE_COMMIT, IGNORE_FENCE, READ_UNCONFIRMED };
 
 struct packet {
 	peer_id peer;
 	enum msg_type type;
-	uint64_t batch; /* that it waits for, while it is held */
+
 	struct buf body;
 };
 
@@ -43,7 +45,8 @@ struct leader {
 	struct journal journal;
 	const char *name;
 	struct batch *in_flight;
-	struct vec held;
+	struct outbox outbox;
+	uint32_t timely; /* held messages from before it was fenced */
 	struct u32s cut; /* peers that it has yet to miss */
 	bool on_disk; /* within a call to the shelf */
 };
@@ -116,7 +119,7 @@ static struct packet *packet_new(peer_id peer, enum msg_type type,
 {
 	struct packet *p = NEW(struct packet);
 
-	*p = (struct packet){ peer, type, UINT64_MAX };
+	*p = (struct packet){ peer, type };
 	buf_add(&p->body, body->p, body->len);
 	return p;
 }
@@ -249,23 +252,30 @@ static int store(void *leader, const struct batch *b, struct err *err UNUSED)
 	return 0;
 }
 
+static void send_down(peer_id to, enum msg_type type, const struct buf *body)
+{
+	for (uint32_t i = 0; i < NODES + JOBS; i++)
+		if (line_at(i)->peer == to)
+			vec_add(&line_at(i)->down, packet_new(to, type, body));
+}
+
 static void hold(void *leader, peer_id to, enum msg_type type,
 		 const struct buf *body)
 {
-	vec_add(&((struct leader *)leader)->held, packet_new(to, type, body));
+	struct leader *l = leader;
+
+	l->timely += !w.twins || !epoch_file(l->journal.epoch)->fenced;
+	if (w.flaw == REPLY_BEFORE_COMMIT)
+		send_down(to, type, body);
+	else
+		outbox_hold(&l->outbox, to, type, body);
 }
 
-static void release(struct leader *l, uint64_t batch)
+static void deliver(void *leader, peer_id to, enum msg_type type,
+		    const struct buf *body)
 {
-	while (l->held.n && ((struct packet *)l->held.v[0])->batch <= batch) {
-		const struct packet *p = l->held.v[0];
-
-		for (uint32_t i = 0; i < NODES + JOBS; i++)
-			if (line_at(i)->peer == p->peer)
-				vec_add(&line_at(i)->down,
-					packet_new(p->peer, p->type, &p->body));
-		drop_first(&l->held);
-	}
+	require(((struct leader *)leader)->timely--, "a fenced leader spoke");
+	send_down(to, type, body);
 }
 
 static void crash(struct leader *l)
@@ -278,7 +288,10 @@ static void crash(struct leader *l)
 	for (uint32_t i = 0; i < NODES + JOBS; i++)
 		if (line_at(i)->to == l)
 			cut(line_at(i));
-	drop_all(&l->held);
+	outbox_clear(&l->outbox);
+	l->outbox = (struct outbox){ deliver, l,
+				     w.twins && w.flaw != READ_UNCONFIRMED };
+	l->timely = 0;
 	u32s_free(&l->cut);
 	wire_free(batch_schema, l->in_flight);
 	l->in_flight = NULL;
@@ -295,30 +308,19 @@ static void crash(struct leader *l)
 static void turn(struct leader *l)
 {
 	struct cluster *c = l->rig.c;
-	uint64_t awaited;
 
 	c->now = now();
 	if (l->cut.n)
 		cluster_peer_gone(c, l->cut.v[--l->cut.n], false);
 	cluster_settle(c);
-	awaited = cluster_is_dirty(c) ? c->batch->number
-		  : l->in_flight      ? l->in_flight->number
-				      : 0;
-	EACH (struct packet, p, &l->held)
-		if (p->batch == UINT64_MAX)
-			p->batch = w.flaw == REPLY_BEFORE_COMMIT ? 0 : awaited;
-	if (cluster_is_dirty(c) && !l->in_flight)
-		l->in_flight = cluster_take_batch(c);
-	release(l, c->committed);
+	outbox_settle(&l->outbox, c);
+	outbox_begin_round(&l->outbox, c, &l->in_flight);
 }
 
 static bool commit(struct leader *l)
 {
 	struct err err;
 
-	if (!l->in_flight)
-		return !w.twins || (w.stormy && !one_in(10)) ||
-		       journal_confirm(&l->journal, &err) == 0;
 	if ((w.twins && journal_append(&l->journal, l->in_flight, &err) < 0) ||
 	    mishap(60))
 		return false;
@@ -326,9 +328,23 @@ static bool commit(struct leader *l)
 	if (mishap(60))
 		return false;
 	cluster_committed(l->rig.c, l->in_flight->number);
-	release(l, l->in_flight->number);
 	wire_free(batch_schema, l->in_flight);
 	l->in_flight = NULL;
+	return true;
+}
+
+/* Carries out the round that has begun, or else now and then shows that it
+ * lives. False if it dies or leads no more. */
+static bool lead(struct leader *l)
+{
+	struct err err;
+
+	if (!outbox_is_in_round(&l->outbox))
+		return !w.twins || (w.stormy && !one_in(10)) ||
+		       journal_confirm(&l->journal, &err) == 0;
+	if (l->in_flight ? !commit(l) : journal_confirm(&l->journal, &err) < 0)
+		return false;
+	outbox_end_round(&l->outbox);
 	return true;
 }
 
@@ -360,7 +376,7 @@ static void step_leader(struct leader *l)
 		turn(l);
 	} else if (!l->on_disk) {
 		l->on_disk = true;
-		lives = !mishap(150) && (l->rig.c ? commit(l) : stand_by(l));
+		lives = !mishap(150) && (l->rig.c ? lead(l) : stand_by(l));
 		l->on_disk = false;
 		if (!lives)
 			crash(l);
@@ -657,12 +673,6 @@ TEST(no_job_is_lost_or_run_twice)
 			fail_msg("SEED=%ju: %s", (uintmax_t)seed, w.broken);
 }
 
-/* Its agent restarts, and reports the result to the fenced leader. */
-TEST(a_fenced_leader_cannot_have_a_result_forgotten)
-{
-	assert_null(run_world(37955, SOUND));
-}
-
 static bool is_noticed(enum flaw flaw)
 {
 	for (uint64_t seed = 1; seed <= 200; seed++)
@@ -681,7 +691,12 @@ TEST(leading_past_a_fence_is_noticed)
 	assert_true(is_noticed(IGNORE_FENCE));
 }
 
+TEST(answering_a_read_without_confirming_the_epoch_is_noticed)
+{
+	assert_true(is_noticed(READ_UNCONFIRMED));
+}
+
 MAIN(CASE(no_job_is_lost_or_run_twice),
-     CASE(a_fenced_leader_cannot_have_a_result_forgotten),
+     CASE(answering_a_read_without_confirming_the_epoch_is_noticed),
      CASE(answering_before_the_commit_is_noticed),
      CASE(leading_past_a_fence_is_noticed))
