@@ -1,5 +1,6 @@
 #include "core/model/site.h"
 
+#include "core/model/cloud_set.h"
 #include "core/model/license.h"
 #include "core/model/pools.h"
 #include "core/model/topology.h"
@@ -42,6 +43,7 @@ void site_free(struct site *site)
 	vec_free(&site->partitions);
 	map_free(&site->node_names, NULL);
 	wire_free_all(node_set_schema, &site->node_sets);
+	wire_free_all(cloud_set_schema, &site->cloud_sets);
 	free_weights(site);
 	map_free(&site->features, free_bitmap);
 	map_free(&site->gres_nodes, free_bitmap);
@@ -70,6 +72,17 @@ struct partition *site_default_partition(const struct site *site)
 	EACH (struct partition, partition, &site->partitions)
 		if (partition->is_default)
 			return partition;
+	return NULL;
+}
+
+struct cloud_set *site_cloud_set(const struct site *site, const char *node)
+{
+	EACH (struct cloud_set, set, &site->cloud_sets) {
+		uint32_t number = cloud_set_number(set, node);
+
+		if (number && number <= cloud_set_size(set))
+			return set;
+	}
 	return NULL;
 }
 

@@ -22,6 +22,7 @@ struct site {
 	struct vec nodes; /* by index */
 	struct map node_names;
 	struct vec node_sets;
+	struct vec cloud_sets; /* those with a provider; see cloud_set.h */
 	struct vec partitions;
 	struct vec
 		weights; /* a bitmap of nodes for each weight, lightest first */
@@ -39,6 +40,8 @@ void site_free(struct site *site);
 struct node *site_node(const struct site *site, const char *name);
 struct partition *site_partition(const struct site *site, const char *name);
 struct partition *site_default_partition(const struct site *site);
+/* The set whose provider makes the node of that name, or NULL. */
+struct cloud_set *site_cloud_set(const struct site *site, const char *node);
 /* Takes over the node, unless it fails. */
 int site_add_node(struct site *site, struct node *node, struct err *err);
 /* Adds the nodes that a list of hosts, node sets or ALL names. */

@@ -1,4 +1,5 @@
 /* Reading slurm.conf into a site. */
+#include "core/model/cloud_set.h"
 #include "core/model/gres_conf.h"
 #include "core/model/license.h"
 #include "core/model/site.h"
@@ -184,6 +185,32 @@ static int read_partition(struct reading *r, const struct conf_line *line,
 	return 0;
 }
 
+/* Defines the nodes of a set with a provider, and tells `plain` their names. */
+static int read_cloud_set(struct reading *r, const struct conf_line *line,
+			  struct node_set *plain, struct err *err)
+{
+	struct cloud_set *set = NEW(struct cloud_set);
+	struct hash origin = hash_line(line);
+
+	set->name = xstrdup(plain->name);
+	vec_add(&r->site->cloud_sets, set);
+	settings_init(cloud_set_settings, set);
+	if (apply(r, line, cloud_set_settings, set, NULL, err) < 0 ||
+	    cloud_set_complete(set, err) < 0)
+		return -1;
+	for (uint32_t i = 1; i <= cloud_set_size(set); i++) {
+		struct node *node = cloud_set_node(set, i);
+
+		node->line = origin;
+		if (site_add_node(r->site, node, err) < 0) {
+			node_free(node);
+			return -1;
+		}
+	}
+	plain->nodes = xstrdup(set->nodes);
+	return 0;
+}
+
 static int read_node_set(struct reading *r, const struct conf_line *line,
 			 struct err *err)
 {
@@ -197,6 +224,8 @@ static int read_node_set(struct reading *r, const struct conf_line *line,
 	set->name = xstrdup(line->values.v[0]);
 	vec_add(&r->site->node_sets, set);
 	check_later(r, line, set->name);
+	if (value_of(line, "Provider"))
+		return read_cloud_set(r, line, set, err);
 	return apply(r, line, settings, set, NULL, err);
 }
 
