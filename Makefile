@@ -13,7 +13,7 @@ PROGRAM ?= sluice
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 JOBS := $(shell nproc)
 
-LIBRARIES := sqlite3 libsodium hwloc libevent_core libevent_extra lua5.4 zlib
+LIBRARIES := sqlite3 libsodium hwloc libevent_core libevent_extra lua5.4 zlib jansson yaml-0.1
 OUR_CPPFLAGS = -I. -D_GNU_SOURCE $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers -fno-strict-aliasing -fstack-protector-strong $(WERROR)
@@ -21,7 +21,7 @@ OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-pr
 # A library's archive where the distribution ships one, else the shared library.
 static = $(or $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),\
 	$(info lib$(1).a is not installed: linking the shared library)-l$(1))
-LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z,$(call static,$(name))) -lm -ldl -lpthread
+LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z jansson yaml,$(call static,$(name))) -lm -ldl -lpthread
 OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))

@@ -200,8 +200,8 @@ static void usage_write(struct exchange *x, const struct total *t)
 	json_text(&x->json, "account", t->account);
 	json_text(&x->json, "user", t->user);
 	json_number(&x->json, "jobs", (int64_t)t->started);
-	json_real(&x->json, "cpu_hours", hours_of(t, "cpu"));
-	json_real(&x->json, "gpu_hours", hours_of(t, "gres/gpu"));
+	json_float(&x->json, "cpu_hours", hours_of(t, "cpu"));
+	json_float(&x->json, "gpu_hours", hours_of(t, "gres/gpu"));
 	json_close(&x->json, '}');
 }
 

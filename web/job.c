@@ -119,9 +119,9 @@ static void step_write(struct json *w, const struct step *step)
 	json_number(w, "tasks", step->ntasks);
 	json_number(w, "start", step->start);
 	json_number(w, "end", step->end);
-	json_real(w, "cpu_seconds",
-		  (double)(step->usage.user_time + step->usage.system_time) /
-			  1e6);
+	json_float(w, "cpu_seconds",
+		   (double)(step->usage.user_time + step->usage.system_time) /
+			   1e6);
 	json_number(w, "max_rss", (int64_t)step->usage.max_rss);
 	json_close(w, '}');
 	buf_free(&id);

@@ -32,10 +32,11 @@ static void share_write(struct json *w, const struct assoc *a,
 	json_text(w, "account", a->account);
 	json_text(w, "user", a->user);
 	json_text(w, "partition", a->partition);
-	json_real(w, "fair_share", f->standing.fair_share);
-	json_real(w, "cpu_hours_used", MAX(f->used.cpus, 0) / 3600);
+	json_float(w, "fair_share", f->standing.fair_share);
+	json_float(w, "cpu_hours_used", MAX(f->used.cpus, 0) / 3600);
 	json_bool(w, "limited", grant);
-	json_real(w, "cpu_hours_granted", grant ? (double)grant->most / 60 : 0);
+	json_float(w, "cpu_hours_granted",
+		   grant ? (double)grant->most / 60 : 0);
 	json_close(w, '}');
 }
 

@@ -95,7 +95,7 @@ void json_number(struct json *w, const char *key, int64_t number)
 	buf_addu(w->out, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }
 
-void json_real(struct json *w, const char *key, double number)
+void json_float(struct json *w, const char *key, double number)
 {
 	start_item(w, key);
 	if (isfinite(number))

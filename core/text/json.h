@@ -21,7 +21,7 @@ void json_close(struct json *w, char bracket); /* } or ] */
 void json_text(struct json *w, const char *key,
 	       const char *text); /* NULL is "" */
 void json_number(struct json *w, const char *key, int64_t number);
-void json_real(struct json *w, const char *key, double number);
+void json_float(struct json *w, const char *key, double number);
 void json_bool(struct json *w, const char *key, bool truth);
 /* An array of the pieces between any of the separators. */
 void json_words(struct json *w, const char *key, const char *text,

@@ -251,10 +251,10 @@ static struct run *as_recorded(const struct trace *trace)
 static void json_score(struct json *w, const struct score *f)
 {
 	json_number(w, "jobs", f->jobs);
-	json_real(w, "mean_wait_s", f->mean_wait);
+	json_float(w, "mean_wait_s", f->mean_wait);
 	json_number(w, "max_wait_s", f->longest_wait);
-	json_real(w, "mean_bounded_slowdown", f->mean_slowdown);
-	json_real(w, "utilisation", f->utilisation);
+	json_float(w, "mean_bounded_slowdown", f->mean_slowdown);
+	json_float(w, "utilisation", f->utilisation);
 }
 
 static void json_run(struct json *w, const struct run *run, bool by_account)
