@@ -35,6 +35,7 @@ enum applet_kind {
 	F("import", import, OWN, \
 	  "take in past jobs from Slurm, or from an archive") \
 	F("wait", wait, OWN, "wait until jobs have ended") \
+	F("events", events, OWN, "follow the changes of jobs and nodes") \
 	F("web", web, OWN, "see and steer the cluster in a browser") \
 	F("sbatch", sbatch, LINKED, "submit a batch script") \
 	F("srun", srun, LINKED, "run parallel tasks") \
@@ -59,6 +60,7 @@ enum applet_kind {
 	  "show the hours granted, used and left") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
+	F("output-reader", output_reader, OWN, NULL) \
 	F("hook-keeper", hook_keeper, OWN, NULL) \
 	F("policy-worker", policy_worker, DAEMON, NULL)
 

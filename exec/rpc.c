@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "core/model/pass.h"
 #include "core/os/file.h"
 #include "exec/home.h"
 #include "net/socket.h"
@@ -67,6 +68,32 @@ static bool is_inside_job(const char *home)
 	return inside;
 }
 
+static const char *pass;
+
+void rpc_use_pass(const char *token)
+{
+	pass = token;
+}
+
+/* Closes the connection unless it is now that of the pass's user. */
+static int show_pass(int fd, struct err *err)
+{
+	struct buf out = { 0 }, in = { 0 };
+	struct frame f;
+	bool taken;
+
+	frame_put_message(&out, MSG_SHOW_PASS, 0,
+			  &(struct pass){ (char *)pass });
+	taken = frame_write(fd, &out) >= 0 && frame_read(fd, &in, &f) > 0 &&
+		f.type == MSG_REPLY;
+	buf_free(&out);
+	buf_free(&in);
+	if (taken)
+		return 0;
+	close(fd);
+	return err_set(err, "it did not take the token");
+}
+
 static enum progress post(struct rpc *rpc, const struct buf *framed,
 			  struct err *err)
 {
@@ -89,6 +116,8 @@ static enum progress post(struct rpc *rpc, const struct buf *framed,
 		free(path);
 		if (fd < 0)
 			return absent ? NO_CLUSTER : NOT_SENT;
+		if (pass && show_pass(fd, err) < 0)
+			return NOT_SENT;
 		rpc->fd = fd;
 	}
 	err_set(err, "the connection was closed");

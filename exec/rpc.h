@@ -27,6 +27,8 @@ void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 /* Lets the daemon work on a request that changes nothing, before rpc_call() is
  * given the same one. Any other call first drops the connection. */
 void rpc_send_ahead(struct rpc *rpc, enum msg_type type, const void *request);
+/* From now on, each new connection acts as the user whom the token names. */
+void rpc_use_pass(const char *token);
 /* Hands over the connection. */
 int rpc_detach(struct rpc *rpc);
 void rpc_close(struct rpc *rpc);

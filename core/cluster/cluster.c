@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/cluster/members.h"
+#include "core/cluster/watchers.h"
 
 /* Of each kind of work, in one turn of the loop. */
 enum { SETTLE_MOST = 1000 };
@@ -41,6 +42,8 @@ void cluster_free(struct cluster *c)
 		return;
 	waiters_free(c);
 	polls_free(c);
+	events_free(c);
+	trend_free(c);
 	members_free(c);
 	node_waiters_free(c);
 	reservations_free(c);
@@ -109,6 +112,7 @@ int64_t cluster_settle(struct cluster *c)
 	if (sched_is_due(&c->sched) && !c->to_review.n)
 		sched_pass(&c->sched, SETTLE_MOST);
 	audit_expect(c);
+	events_deliver(c);
 	if (sched_is_due(&c->sched) || c->to_review.n)
 		return c->now;
 	timer = heap_top(&c->timers);
@@ -119,11 +123,13 @@ void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good)
 {
 	waiters_peer_gone(c, peer, for_good);
 	node_peer_gone(c, peer);
+	events_peer_gone(c, peer);
 }
 
 void job_changed(struct cluster *c, struct job *j)
 {
 	books_note_job(c->books, j);
+	events_note_job(c, j);
 	if (!list_holds(&c->dirty_jobs, &j->dirty))
 		list_append(&c->dirty_jobs, &j->dirty);
 }

@@ -82,6 +82,8 @@ struct cluster {
 	struct map
 		attention; /* peer -> u32s of the jobs it owns or waits for */
 	struct list orphans, polls;
+	struct event_ring *events; /* NULL while nobody follows them */
+	struct trend *trend;
 	struct map node_peers;
 	struct timer health;
 	struct map amendments; /* see amendments.c */

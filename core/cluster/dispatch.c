@@ -1,5 +1,6 @@
 /* Who may ask what, and which function answers. */
 #include "core/cluster/members.h"
+#include "core/cluster/watchers.h"
 
 static const struct {
 	enum msg_type type;
@@ -13,6 +14,9 @@ static const struct {
 	{ MSG_PLAN, on_plan },
 	{ MSG_TOP, on_top },
 	{ MSG_WHY, on_why },
+	{ MSG_AWAIT_EVENTS, on_await_events },
+	{ MSG_TREND, on_trend },
+	{ MSG_DIGEST_JOBS, on_digest_jobs },
 	{ MSG_LIST_JOBS, on_list_jobs },
 	{ MSG_LIST_BRIEFLY, on_list_jobs },
 	{ MSG_LIST_NODES, on_list_nodes },

@@ -55,8 +55,8 @@ static void put_job(struct cluster *c, struct buf *page, const struct job *j,
 	}
 }
 
-static void find_hidden(const struct cluster *c, const struct call *call,
-			struct strs *names)
+void partitions_find_hidden(const struct cluster *c, const struct call *call,
+			    struct strs *names)
 {
 	EACH (const struct partition, p, &c->site->partitions)
 		if (!(call->rights & OPERATOR) &&
@@ -66,7 +66,7 @@ static void find_hidden(const struct cluster *c, const struct call *call,
 }
 
 /* A job that waits in several partitions shows if any of them does. */
-static bool is_hidden(const struct job *j, const struct strs *hidden)
+bool job_is_hidden(const struct job *j, const struct strs *hidden)
 {
 	const char *list = job_partition(j);
 	uint32_t left = 1;
@@ -112,7 +112,7 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 	const struct job *j;
 
 	if (query->visible)
-		find_hidden(c, call, &hidden);
+		partitions_find_hidden(c, call, &hidden);
 	for (int seen = 0; (j = named ? idmap_next(named, &id)
 				      : owners_next_job(c, &filter->uids, &id));
 	     id++, seen++) {
@@ -121,8 +121,8 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 			break;
 		}
 		if ((!job_is_done(j) || job_unlisted_time(c, j) > c->now) &&
-		    filter_matches_rest(filter, j) && !is_hidden(j, &hidden) &&
-		    may_see_job(c, call, j))
+		    filter_matches_rest(filter, j) &&
+		    !job_is_hidden(j, &hidden) && may_see_job(c, call, j))
 			put_job(c, &page, j, call);
 	}
 	wire_put(&page, job_page_schema, &rest);
@@ -142,7 +142,7 @@ int on_list_nodes(struct cluster *c, struct call *call, struct err *err)
 		return err_code(
 			err, E_ACCESS_DENIED,
 			"nodes and partitions are private here (PrivateData)");
-	find_hidden(c, call, &page.hidden);
+	partitions_find_hidden(c, call, &page.hidden);
 	cluster_reply(c, call->who->peer, MSG_LIST_NODES, &page);
 	strs_free(&page.hidden);
 	return 0;

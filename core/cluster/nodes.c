@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "core/cluster/parts.h"
+#include "core/cluster/watchers.h"
 #include "core/text/quantity.h"
 
 struct node_waiter {
@@ -15,6 +16,7 @@ void node_changed(struct cluster *c, struct node *node)
 			&node->status);
 	sched_node_changed(&c->sched, node);
 	capacity_note(c, node);
+	events_note_node(c, node);
 }
 
 int node_restore(struct cluster *c, const struct entry *entry, struct err *err)
@@ -192,6 +194,7 @@ void node_peer_gone(struct cluster *c, peer_id peer)
 	node->peer = 0;
 	node->responding = false;
 	sched_node_changed(&c->sched, node);
+	events_note_node(c, node);
 	node_expect(c, node);
 }
 

@@ -331,6 +331,11 @@ void job_tell_steps(struct cluster *c, const struct job *j);
 
 /* listing.c */
 handler_fn on_ping, on_list_jobs, on_list_nodes;
+/* The partitions that are hidden from the caller, and whether a job is by them.
+ */
+void partitions_find_hidden(const struct cluster *c, const struct call *call,
+			    struct strs *names);
+bool job_is_hidden(const struct job *j, const struct strs *hidden);
 struct cluster_info cluster_describe(const struct cluster *c); /* borrows */
 
 /* ranking.c */

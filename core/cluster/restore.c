@@ -1,5 +1,6 @@
 /* Rebuilding the cluster from its stored records. */
 #include "core/cluster/members.h"
+#include "core/cluster/watchers.h"
 
 SCHEMA(counters, COUNTERS)
 
@@ -37,6 +38,7 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "assoc", books_entry },
 		{ "books", books_entry },
 		{ "qos", books_entry },
+		{ "trend", trend_restore },
 		{ "usage", books_entry },
 		{ "user", books_entry },
 		{ "node", node_restore },
@@ -83,6 +85,7 @@ static int restore_job(struct cluster *c, const struct job_row *row,
 		job_purge(c, older);
 	blob_keep(c, &j->script);
 	blob_keep(c, &j->env);
+	j->told = job_told_state(j);
 	job_insert(c, j, NULL);
 	find_nodes(c, &j->shares);
 	sched_take(&c->sched, j);

@@ -272,6 +272,7 @@ struct job {
 			     preempted */
 	uint32_t preempt_level;
 	uint8_t victim; /* its mode, while the scheduler weighs preempting it */
+	uint8_t told; /* the state that events.c last saw */
 	bool switches_waived; /* it has waited long enough for --switches */
 	struct link dirty, namesakes;
 	struct timer timer;

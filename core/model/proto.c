@@ -1,6 +1,9 @@
 #include "core/model/proto.h"
 
 #include "core/model/brief.h"
+#include "core/model/digest.h"
+#include "core/model/pass.h"
+#include "core/model/watch.h"
 
 SCHEMA(empty, EMPTY)
 SCHEMA(name_list, NAME_LIST)

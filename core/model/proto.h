@@ -81,6 +81,12 @@ enum right {
 	F(RECONFIGURE, 43, empty, new_site, ADMIN) \
 	F(SET_LOG_LEVEL, 45, name_list, empty, ADMIN) \
 	F(READ_SCRIPT, 44, job_wait, submission, JOB_OWNER | OPERATOR) \
+	F(AWAIT_EVENTS, 150, event_query, event_page, READER) \
+	F(TREND, 151, trend_query, trend_page, READER) \
+	F(DIGEST_JOBS, 152, digest_query, digest_page, READER) \
+	F(READ_OUTPUT, 153, output_query, output_piece, USER) \
+	F(MAKE_PASS, 154, pass_order, pass, USER) \
+	F(SHOW_PASS, 155, pass, pass, READER) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \
 	/* An agent, to the controller */ \
@@ -91,6 +97,7 @@ enum right {
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
 	F(HEARTBEAT, 290, empty, none, AGENT | LOGIN_AGENT) \
 	F(PROBED, 291, probe, none, AGENT | LOGIN_AGENT) \
+	F(OUTPUT_READ, 253, output_piece, none, AGENT) \
 	F(HOOK_ENDED, 240, run_result, none, AGENT) \
 	/* The controller, to an agent */ \
 	F(WELCOME, 300, cluster_info, none, NOBODY) \

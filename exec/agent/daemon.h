@@ -29,6 +29,7 @@ struct daemon {
 
 	struct map shepherds; /* by run */
 	struct vec stuck_watches;
+	struct vec readers;
 	struct idmap commands; /* by channel */
 	uint32_t last_channel;
 };
@@ -41,6 +42,12 @@ void uplink_free(struct daemon *d);
 
 /* probe.c: takes the question, and answers it when it can */
 void probe_answer(struct daemon *d, struct probe *probe);
+
+/* readers.c: of jobs' output */
+struct output_query;
+void readers_ask(struct daemon *d, const struct output_query *query);
+void readers_disown(struct daemon *d); /* their askers have been cut off */
+void readers_free(struct daemon *d);
 
 /* relay.c: this host's commands */
 void relay_accept(void *d, int fd);

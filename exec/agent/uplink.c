@@ -15,6 +15,7 @@ enum { TWIN_PAUSE_MOST_MS = 400, TWIN_HANDSHAKE_SECONDS = 2 };
 static void hang_up(struct daemon *d)
 {
 	relay_close_all(d);
+	readers_disown(d);
 	agent_disconnected(&d->agent);
 	event_del(d->heartbeat);
 	conn_free(d->uplink);
@@ -130,6 +131,8 @@ static void on_frame(void *arg, const struct frame *f)
 		reboot_host(d);
 	else if (f->type == MSG_PROBE)
 		probe_answer(d, wire_dup(probe_schema, body));
+	else if (f->type == MSG_READ_OUTPUT)
+		readers_ask(d, body);
 	else if (f->type == MSG_WELCOME)
 		welcomed(d, body);
 	else if (f->type == MSG_RUN_HOOK)
@@ -236,6 +239,7 @@ void uplink_send(void *arg, enum msg_type type, const void *body)
 void uplink_free(struct daemon *d)
 {
 	hang_up(d);
+	readers_free(d);
 	worker_free(d->prober);
 	hooks_free(&d->hooks);
 	free(d->address);

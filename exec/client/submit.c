@@ -130,12 +130,31 @@ static int64_t date_of(const char *text, const char *option)
 	return when;
 }
 
+static const char *deputy_folder;
+
+void submit_as_deputy(const char *folder)
+{
+	deputy_folder = folder;
+}
+
+static void check_deputy(const struct job_opts *o)
+{
+	if (o->node_file || o->export_file ||
+	    strchr(o->spec.nodelist ?: "", '/') ||
+	    strchr(o->spec.exclude ?: "", '/'))
+		fatal("a shared server reads no files for a job: give the nodes or variables themselves");
+	if (o->as_user || o->as_group)
+		fatal("--uid and --gid cannot be used with a token");
+}
+
 void submit_complete(struct job_opts *o)
 {
 	struct spec *spec = &o->spec;
 	char host[256] = "";
 
-	spec->submit_dir = getcwd(NULL, 0);
+	if (deputy_folder)
+		check_deputy(o);
+	spec->submit_dir = xstrdup(deputy_folder) ?: getcwd(NULL, 0);
 	if (!spec->submit_dir)
 		fatal("cannot tell the current directory: %m");
 	spec->work_dir = spec->work_dir

@@ -2,13 +2,15 @@
 #include <stdio.h>
 
 #include "exec/applets.h"
+#include "exec/client/follow.h"
 #include "exec/client/query.h"
 #include "exec/command.h"
 
 #define SYNOPSIS "JOB..."
 
 struct tally_of_ends {
-	uint32_t jobs, unfinished; /* the id of one that is, or zero */
+	uint32_t jobs;
+	int64_t unfinished; /* tasks */
 	int status;
 	struct buf lines;
 };
@@ -20,7 +22,7 @@ static void note_end(const struct job_view *view, void *arg)
 
 	t->jobs++;
 	if (!job_is_done(j))
-		t->unfinished = j->id;
+		t->unfinished += job_task_count(j);
 	else if (j->state != COMPLETED)
 		t->status = MAX(t->status,
 				j->state == FAILED
@@ -30,16 +32,34 @@ static void note_end(const struct job_view *view, void *arg)
 	buf_printf(&t->lines, " %s\n", state_name(j->state));
 }
 
-/* An array's tasks get their ids as they start, so it looks again after each
- * wait. */
+/* Returns when so many tasks may have ended. */
+static void await_ends(struct rpc *rpc, struct event_query *events,
+		       int64_t tasks)
+{
+	while (tasks > 0) {
+		struct event_page *page = follow_events(rpc, events);
+
+		EACH (const struct cluster_event, e, &page->events)
+			tasks -= e->done ? e->tasks : 0;
+		if (page->missed)
+			tasks = 0;
+		wire_free(event_page_schema, page);
+	}
+}
+
+/* Events are followed from before the first look, so none falls between. One
+ * that a look has seen already only brings the next look forward. */
 static int await_all(struct rpc *rpc, const char *name)
 {
+	struct event_query events = { 0 };
 	struct job_query query = { 0 };
 	struct err err;
 
-	must(job_refs_parse(name, &query.filter.refs, &err), &err);
-	if (query.filter.refs.n != 1)
+	must(job_refs_parse(name, &events.jobs, &err), &err);
+	if (events.jobs.n != 1)
 		fatal("\"%s\" is not a job id such as 7 or 7_3", name);
+	query.filter.refs = events.jobs;
+	wire_free(event_page_schema, follow_events(rpc, &events));
 	for (;;) {
 		struct tally_of_ends t = { 0 };
 
@@ -53,11 +73,7 @@ static int await_all(struct rpc *rpc, const char *name)
 			return t.status;
 		}
 		buf_free(&t.lines);
-		if (!rpc_call(
-			    rpc, MSG_AWAIT_JOB,
-			    &(struct job_wait){ t.unfinished, .for_end = true },
-			    &err))
-			fatal("%s", err.msg);
+		await_ends(rpc, &events, t.unfinished);
 	}
 }
 

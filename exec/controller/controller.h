@@ -22,6 +22,8 @@ struct peer {
 	bool dismissed;
 	uint32_t unanswered;
 	peer_id probed; /* the agent whose answer it waits for */
+	peer_id reads_from; /* the same, for a piece of output */
+	bool has_pass; /* by which it is another user than the kernel says */
 	bool identified; /* until then, its frames wait in `early` */
 	struct buf early;
 	uint32_t held; /* messages for it that wait for a commit */
@@ -46,6 +48,7 @@ struct controller {
 	uint32_t nstrangers;
 	peer_id last_peer;
 	struct worker *lookups;
+	struct list login_links;
 	struct idmap users; /* the name service's recent answers */
 
 	struct event *turn, *alarm;
@@ -110,6 +113,13 @@ request_fn on_takeover; /* twin.c */
 request_fn on_enrol, on_remove_members, on_probe, on_probed;
 /* Whether the session's key is still that of a member or a token. */
 int admission_check(const struct peer *peer, struct err *err);
+
+/* passes.c */
+request_fn on_make_pass, on_show_pass;
+void passes_free(struct controller *ctl);
+
+/* output.c */
+request_fn on_read_output, on_output_read;
 
 /* reserve.c */
 int reserve_check(struct controller *ctl, struct err *err); /* room for jobs */

@@ -156,6 +156,7 @@ static void shut_down(struct controller *ctl)
 	store_close(ctl->store);
 	commit_free(ctl);
 	users_free(ctl);
+	passes_free(ctl);
 	site_free(ctl->next_site);
 	cluster_free(ctl->cluster);
 	if (ctl->beat)

@@ -47,6 +47,10 @@ static const struct {
 	/* These check each job or account that they touch. */
 	{ "SUBMIT,ACT_ON_JOBS,UPDATE_JOBS,TOP,CHANGE_BOOKS,CHANGE_RESERVATION,PROBE",
 	  USERS },
+	{ "AWAIT_EVENTS,TREND,DIGEST_JOBS,SHOW_PASS",
+	  USERS ",other-node-owner,node-admin,node-root" },
+	{ "READ_OUTPUT,MAKE_PASS", USERS },
+	{ "OUTPUT_READ", "agent" },
 	{ "RELEASE,CREATE_STEP,ATTACH,VIEW_STEP", OWNERS },
 	{ "AWAIT_JOB,READ_SCRIPT,MEASURE", OWNERS "," OPERATORS },
 	{ "STREAM", OWNERS ",agent" },

@@ -117,6 +117,7 @@ static const struct subcommand subcommands[] = {
 	  "[ASAP] [NextState=RESUME|DOWN] [Reason=TEXT] ALL|NODES" },
 	{ "cancel_reboot", scontrol_cancel_reboot, "NODES" },
 	{ "top", scontrol_top, "JOBS" },
+	{ "token", scontrol_token, "[lifespan=SECONDS] [username=NAME]" },
 	{ "wait_job", scontrol_wait_job, "JOB" },
 	{ "completing", scontrol_completing },
 	{ "setdebug", scontrol_set_debug, "LEVEL" },

@@ -66,6 +66,9 @@ change_fn update_nodes, update_partition, create_partition, delete_partition;
 /* reboot.c */
 subcommand_fn scontrol_reboot, scontrol_cancel_reboot;
 
+/* token.c */
+subcommand_fn scontrol_token;
+
 /* top.c */
 subcommand_fn scontrol_top;
 

@@ -1,0 +1,4 @@
+#include "core/model/pass.h"
+
+SCHEMA(pass_order, PASS_ORDER)
+SCHEMA(pass, PASS)
