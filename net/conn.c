@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "net/session.h"
+#include "net/socket.h"
 
 enum {
 	READ_BYTES = 128 << 10,
@@ -21,6 +22,7 @@ struct conn {
 	struct session *session;
 	struct buf in, out;
 	size_t written; /* of out */
+	uint64_t received;
 	struct quota *quota;
 	size_t charged;
 	bool paused, flushing, delivering, freed;
@@ -144,6 +146,16 @@ size_t conn_backlog(const struct conn *c)
 	return c->out.len - c->written;
 }
 
+uint64_t conn_received(const struct conn *c)
+{
+	return c->received;
+}
+
+char *conn_peer_address(const struct conn *c)
+{
+	return tcp_peer_address(c->fd);
+}
+
 /* These return the bytes that they used: zero if they need more. */
 
 static ssize_t take_handshake(struct conn *c, const char *p, size_t len,
@@ -241,6 +253,7 @@ static void on_readable(int fd, short what, void *arg)
 	n = what & EV_WRITE ? 0 : recv(fd, chunk, sizeof chunk, MSG_DONTWAIT);
 	if (n > 0 || what & EV_WRITE) {
 		buf_add(&c->in, chunk, n);
+		c->received += n;
 		deliver(c);
 	} else if (n == 0 || errno == ECONNRESET) {
 		fail(c,

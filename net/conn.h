@@ -38,6 +38,8 @@ void conn_flush(struct conn *c);
 /* The same, and then ends the connection; closed() follows on the loop. */
 void conn_hang_up(struct conn *c);
 size_t conn_backlog(const struct conn *c); /* bytes not yet written */
+uint64_t conn_received(const struct conn *c); /* bytes, since it was made */
+char *conn_peer_address(const struct conn *c); /* see tcp_peer_address() */
 /* While paused it delivers no frames. */
 void conn_pause(struct conn *c, bool paused);
 void conn_free(struct conn *c); /* accepts NULL */

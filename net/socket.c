@@ -280,17 +280,41 @@ int tcp_dial(const char *address, uint32_t attempt, struct err *err)
 	return fd;
 }
 
+static char *numeric_host(const struct sockaddr_storage *address,
+			  socklen_t size)
+{
+	char host[NI_MAXHOST];
+
+	if (getnameinfo((const struct sockaddr *)address, size, host,
+			sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
+		return NULL;
+	return xstrdup(strchr(host, '.') ? str_after(host, "::ffff:") ?: host
+					 : host);
+}
+
 char *tcp_own_address(int fd)
 {
 	struct sockaddr_storage own;
 	socklen_t size = sizeof own;
-	char host[NI_MAXHOST];
 
-	if (getsockname(fd, (struct sockaddr *)&own, &size) < 0 ||
-	    getnameinfo((struct sockaddr *)&own, size, host, sizeof host, NULL,
-			0, NI_NUMERICHOST) != 0)
-		return NULL;
-	return xstrdup(host);
+	return getsockname(fd, (struct sockaddr *)&own, &size) < 0
+		       ? NULL
+		       : numeric_host(&own, size);
+}
+
+char *tcp_peer_address(int fd)
+{
+	struct sockaddr_storage peer;
+	socklen_t size = sizeof peer;
+
+	return getpeername(fd, (struct sockaddr *)&peer, &size) < 0
+		       ? NULL
+		       : numeric_host(&peer, size);
+}
+
+bool address_is_loopback(const char *numeric)
+{
+	return str_after(numeric, "127.") || str_eq(numeric, "::1");
 }
 
 bool host_is_local(const char *host)

@@ -37,6 +37,9 @@ NONNULL char *controller_address(const struct conf *conf, uint32_t i);
 int tcp_dial(const char *address, uint32_t attempt, struct err *err);
 /* The numeric address of our end; NULL if it has none. */
 char *tcp_own_address(int fd);
+/* The same of the other end; an IPv4 one is plain even on an IPv6 socket. */
+char *tcp_peer_address(int fd);
+bool address_is_loopback(const char *numeric);
 /* Whether the name or address is this machine's. May block on a look-up. */
 bool host_is_local(const char *host);
 

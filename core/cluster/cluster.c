@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "core/cluster/fanout.h"
 #include "core/cluster/members.h"
 #include "core/cluster/watchers.h"
 
@@ -44,6 +45,7 @@ void cluster_free(struct cluster *c)
 	polls_free(c);
 	events_free(c);
 	trend_free(c);
+	fanout_free(c);
 	members_free(c);
 	node_waiters_free(c);
 	reservations_free(c);
@@ -124,6 +126,7 @@ void cluster_peer_gone(struct cluster *c, peer_id peer, bool for_good)
 	waiters_peer_gone(c, peer, for_good);
 	node_peer_gone(c, peer);
 	events_peer_gone(c, peer);
+	fanout_forget(c, peer);
 }
 
 void job_changed(struct cluster *c, struct job *j)

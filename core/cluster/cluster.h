@@ -8,8 +8,8 @@
  *	cluster_take_batch()	the changed records
  *
  * Invariant: the host holds back every message until all changes made by the
- * event that sent it are durable, and keeps their order. Only MSG_STREAM may
- * go at once.
+ * event that sent it are durable, and keeps their order. Only MSG_STREAM and
+ * MSG_STREAM_TICKET may go at once.
  */
 #pragma once
 
@@ -34,6 +34,7 @@ struct cluster_host {
 	uint32_t owner; /* the user whom the controller runs as */
 	const char *hostname;
 	uint64_t epoch;
+	const uint8_t *secret_key; /* the controller's, to sign parcels */
 };
 
 /* Where MSG_RUN_HOOK goes for the hooks of the controller's own host. */
@@ -85,6 +86,8 @@ struct cluster {
 	struct event_ring *events; /* NULL while nobody follows them */
 	struct trend *trend;
 	struct map node_peers;
+	struct map tree_agents; /* by peer: see fanout.c */
+	uint64_t last_parcel;
 	struct timer health;
 	struct map amendments; /* see amendments.c */
 	struct map members, tokens; /* by name, and by public key */

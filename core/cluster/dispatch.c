@@ -1,4 +1,5 @@
 /* Who may ask what, and which function answers. */
+#include "core/cluster/fanout.h"
 #include "core/cluster/members.h"
 #include "core/cluster/watchers.h"
 
@@ -33,6 +34,8 @@ static const struct {
 	{ MSG_MEASURED, on_measured },
 	{ MSG_ATTACH, on_attach },
 	{ MSG_VIEW_STEP, on_view_step },
+	{ MSG_BROADCAST, on_broadcast },
+	{ MSG_MISSED, on_missed },
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_LIST_BOOKS, on_list_books },
 	{ MSG_IMPORT_JOBS, on_import_jobs },

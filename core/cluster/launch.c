@@ -1,7 +1,7 @@
 /* What the controller tells a step's nodes. A node that is away misses it, and
  * is brought up to date when it registers.
  */
-#include "core/cluster/parts.h"
+#include "core/cluster/fanout.h"
 #include "core/model/vars.h"
 #include "core/text/quantity.h"
 
@@ -27,49 +27,52 @@ static uint32_t all_tasks(const struct step *step)
 			 : step->ntasks;
 }
 
-/* What the node needs to hold the step to its part. */
-static void set_bounds(struct launch *launch, const struct job *j,
-		       const struct node *node)
+/* The members of a launch that differ between its nodes. */
+static void encode_own(const struct cluster *c, const struct step *step,
+		       uint32_t index, struct buf *out)
 {
-	const struct hardware *hw = &node->hw;
-
-	EACH (const struct share, held, &j->shares)
-		if (held->node == node)
-			launch->job_mem = held->mem;
-	launch->node_cpus = hw->cpus;
-	launch->node_threads = hw->cpus / MAX(hw->sockets * hw->cores, 1);
-	launch->tuning =
-		tuning_of_step(&launch->spec->tuning, &j->spec->tuning);
-}
-
-void step_launch(struct cluster *c, struct step *step, uint32_t index)
-{
-	const struct job *j = step->job;
 	struct share *share = step->shares.v[index];
+	const struct hardware *hw = &share->node->hw;
 	struct launch launch = {
 		.run = step_run(step),
 		.boot = share->boot,
+		.share = share,
+		.node = index,
+		.node_cpus = hw->cpus,
+		.node_threads = hw->cpus / MAX(hw->sockets * hw->cores, 1),
+	};
+
+	EACH (const struct share, held, &step->job->shares)
+		if (held->node == share->node)
+			launch.job_mem = held->mem;
+	launch_add_devices(&launch, c->site);
+	wire_put(out, launch_schema, &launch);
+	strs_free(&launch.vars);
+	strs_free(&launch.denied_devices);
+	vec_free(&launch.gpus);
+}
+
+static void encode_common(struct cluster *c, const struct step *step,
+			  struct buf *out)
+{
+	const struct job *j = step->job;
+	struct launch launch = {
 		.uid = j->uid,
 		.gid = j->gid,
 		.user = j->user,
 		.spec = step->spec ?: j->spec,
 		.how = step->how,
-		.share = share,
-		.node = index,
 		.nnodes = step->shares.n,
 		.ntasks = all_tasks(step),
 		.seconds_left = seconds_left(c, step),
 	};
 	struct err err;
 
-	if (!share->node || !share->node->peer)
-		return;
-	set_bounds(&launch, j, share->node);
+	launch.tuning = tuning_of_step(&launch.spec->tuning, &j->spec->tuning);
 	job_vars(&launch.vars, j, c->site->conf.cluster_name);
 	het_vars(c, j, &launch.vars);
 	if (step->how)
 		step_vars(&launch.vars, step);
-	launch_add_devices(&launch, c->site);
 	/* The node answers such a launch by failing the step. */
 	if (blob_read(c, step->how ? &step->env : &j->env, &launch.env, &err) <
 		    0 ||
@@ -78,14 +81,41 @@ void step_launch(struct cluster *c, struct step *step, uint32_t index)
 		cluster_log(c, "job %u: %s", j->id, err.msg);
 		launch.spec = NULL;
 	}
-	cluster_send(c, share->node->peer, MSG_LAUNCH, &launch);
-	if (j->state == SUSPENDED)
-		step_control(c, step, step_standing_order(c, step));
+	wire_put(out, launch_schema, &launch);
 	strs_free(&launch.vars);
-	strs_free(&launch.denied_devices);
-	vec_free(&launch.gpus);
 	buf_free(&launch.env);
 	buf_free(&launch.script);
+}
+
+static void launch_shares(struct cluster *c, const struct step *step,
+			  uint32_t first, uint32_t end)
+{
+	struct vec addressees = { 0 };
+	struct buf common = { 0 };
+
+	for (uint32_t i = first; i < end; i++) {
+		struct buf *own = addressees_add(&addressees, step, i);
+
+		if (own)
+			encode_own(c, step, i, own);
+	}
+	if (!addressees.n)
+		return;
+	encode_common(c, step, &common);
+	fanout_send(c, step, MSG_LAUNCH, &common, &addressees);
+	buf_free(&common);
+	if (step->job->state == SUSPENDED || step->stopping)
+		step_control(c, step, step_standing_order(c, step));
+}
+
+void step_launch(struct cluster *c, struct step *step, uint32_t index)
+{
+	launch_shares(c, step, index, index + 1);
+}
+
+void step_launch_all(struct cluster *c, struct step *step)
+{
+	launch_shares(c, step, 0, step->shares.n);
 }
 
 void step_control(struct cluster *c, const struct step *step,

@@ -227,6 +227,7 @@ void stuck_book(struct cluster *c, struct node *node);
 
 /* launch.c: what is sent to the nodes */
 void step_launch(struct cluster *c, struct step *step, uint32_t index);
+void step_launch_all(struct cluster *c, struct step *step);
 void step_control(struct cluster *c, const struct step *step,
 		  struct run_control control);
 void step_stop(struct cluster *c, struct step *step, enum job_state why);

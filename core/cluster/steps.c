@@ -43,8 +43,7 @@ static void begin(struct cluster *c, struct job *j, struct step *step)
 	step->ntasks = count_tasks(&step->shares);
 	EACH (struct share, share, &step->shares)
 		share->boot = share->node ? share->node->status.boot : 0;
-	for (uint32_t i = 0; i < step->shares.n; i++)
-		step_launch(c, step, i);
+	step_launch_all(c, step);
 }
 
 void step_start_batch(struct cluster *c, struct job *j)
@@ -116,8 +115,10 @@ static uint32_t next_id(struct job *j, const struct step_request *request)
 /* srun acts on these, and learns them from the step's record. */
 static void fill_defaults(struct step_spec *how, const struct conf *conf)
 {
-	if (how->copy)
+	if (how->copy) {
+		how->tree_width = how->tree_width ?: conf->tree_width;
 		return;
+	}
 	how->kill_on_bad_exit = how->kill_on_bad_exit
 					?: conf->kill_on_bad_exit ? YES
 								  : NO;

@@ -31,6 +31,21 @@ void stream_send(struct stream *s, enum msg_type type, const void *body);
 void stream_receive(struct stream *s, const struct segment *segment);
 void stream_free(struct stream *s);
 
+/* A message that many streams carry, and keep one copy of. */
+struct shared_body {
+	enum msg_type type;
+	struct buf data;
+	uint32_t users;
+};
+
+NONNULL struct shared_body *shared_body_new(enum msg_type type,
+					    const void *body);
+void shared_body_drop(struct shared_body *shared);
+/* Like stream_send(), but the caller transmits it the first time. Returns a new
+ * segment that lacks only the data. */
+NONNULL struct segment *stream_share(struct stream *s,
+				     struct shared_body *shared);
+
 static inline uint64_t stream_backlog(const struct stream *s)
 {
 	return s->sent - s->acked;

@@ -40,6 +40,7 @@ struct conf {
 	uint32_t max_job_count, max_array_size;
 	uint32_t min_job_age;
 	uint32_t kill_wait, wait_time;
+	uint32_t tree_width;
 	bool kill_on_bad_exit, use_interactive_step;
 	char *interactive_options;
 	uint32_t over_time_limit; /* minutes */

@@ -2,6 +2,7 @@
 
 #include "core/model/brief.h"
 #include "core/model/digest.h"
+#include "core/model/parcel.h"
 #include "core/model/pass.h"
 #include "core/model/watch.h"
 

@@ -106,6 +106,13 @@ enum right {
 	F(FORGET, 303, run_id, none, NOBODY) \
 	F(RUN_HOOK, 340, hook_order, none, NOBODY) \
 	F(REBOOT, 390, empty, none, NOBODY) \
+	/* Through a tree of agents: see parcel.h */ \
+	F(BROADCAST, 450, broadcast, none, JOB_OWNER) \
+	F(LAUNCH_TICKET, 451, ticket, none, NOBODY) \
+	F(STREAM_TICKET, 452, ticket, none, NOBODY) \
+	F(FETCH, 453, parcel, none, NOBODY) \
+	F(PARCEL, 454, parcel, none, NOBODY) \
+	F(MISSED, 455, ticket, none, AGENT) \
 	/* Inside a step's stream */ \
 	F(EXCHANGE, 430, mpi_word, none, NOBODY) \
 	F(TASK_OUTPUT, 400, task_data, none, NOBODY) \
@@ -379,6 +386,7 @@ RECORD(credentials, CREDENTIALS)
 	F(4, EMBED(hardware), hw) \
 	F(40, LIST(stuck), stuck) \
 	F(30, LIST(device), gpus) \
+	F(45, STR, door) /* where other agents may dial it */ \
 	F(5, LIST(run_id), runs) /* those that have not ended */ \
 	F(6, BOOL, root)
 RECORD(registration, REGISTRATION)

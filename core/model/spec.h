@@ -185,6 +185,7 @@ RECORD(copy, COPY)
 	F(28, U32, first_rank) /* these two if it is one of several parts */ \
 	F(29, U32, all_tasks) \
 	F(4, BOOL, ends_job) /* srun made the job for this step */ \
+	F(45, U32, tree_width) /* of a copy; INFINITE for no tree */ \
 	F(30, STR, task_prolog) \
 	F(31, STR, task_epilog)
 RECORD(step_spec, STEP_SPEC)

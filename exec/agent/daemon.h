@@ -3,6 +3,7 @@
 
 #include "core/cluster/agent.h"
 #include "core/os/worker.h"
+#include "exec/agent/tree.h"
 #include "exec/hooks.h"
 #include "exec/task/spawner.h"
 #include "net/conn.h"
@@ -26,6 +27,10 @@ struct daemon {
 	struct worker *prober;
 	struct idmap quotas;
 	bool complained; /* of this outage */
+
+	uint32_t controller_port; /* that we last dialled */
+	struct inbox inbox;
+	struct fetcher fetcher;
 
 	struct map shepherds; /* by run */
 	struct vec stuck_watches;

@@ -16,6 +16,7 @@ static void hang_up(struct daemon *d)
 {
 	relay_close_all(d);
 	readers_disown(d);
+	fetcher_clear(&d->fetcher);
 	agent_disconnected(&d->agent);
 	event_del(d->heartbeat);
 	conn_free(d->uplink);
@@ -81,7 +82,7 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 		on_closed(d, "that controller has been superseded");
 		return;
 	}
-	d->epoch = info->epoch;
+	d->epoch = d->inbox.epoch = info->epoch;
 
 	conf_free(&d->node.conf);
 	conf_init_from(&d->node.conf, &info->settings);
@@ -112,6 +113,16 @@ static void reboot_host(const struct daemon *d)
 	strs_free(&env);
 }
 
+static void deliver(void *arg, enum msg_type type, const void *body)
+{
+	struct daemon *d = arg;
+
+	if (type == MSG_STREAM)
+		runs_forward(d, body);
+	else
+		agent_receive(&d->agent, type, body);
+}
+
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct daemon *d = arg;
@@ -137,12 +148,33 @@ static void on_frame(void *arg, const struct frame *f)
 		welcomed(d, body);
 	else if (f->type == MSG_RUN_HOOK)
 		hooks_run(&d->hooks, body);
-	else if (f->type == MSG_STREAM)
-		runs_forward(d, body);
+	else if (f->type == MSG_LAUNCH_TICKET || f->type == MSG_STREAM_TICKET)
+		fetcher_take(&d->fetcher, body);
 	else if (f->type == MSG_LAUNCH || f->type == MSG_CONTROL ||
-		 f->type == MSG_FORGET)
-		agent_receive(&d->agent, f->type, body);
+		 f->type == MSG_FORGET || f->type == MSG_STREAM)
+		inbox_take(&d->inbox, f->type, body);
 	message_free(f->type, body);
+}
+
+/* We listen only where we reach the controller from, which is loopback unless
+ * the cluster admits other hosts. The port after the controller's is one that a
+ * firewall can be told of. */
+static void open_door(struct daemon *d)
+{
+	struct err err = { .msg = "this host's address is not known" };
+	const char *door =
+		d->address
+			? shelf_listen(
+				  d->fetcher.shelf, d->address,
+				  address_is_loopback(d->address)
+					  ? 0
+					  : (uint16_t)(d->controller_port + 1),
+				  &err)
+			: NULL;
+
+	if (!door)
+		log_warning("cannot relay to other nodes: %s", err.msg);
+	str_set(&d->agent.self.door, door);
 }
 
 static void on_session(void *arg, const struct certificate *peer)
@@ -155,10 +187,13 @@ static void on_session(void *arg, const struct certificate *peer)
 	}
 	/* One that stands by hangs up, and one that is frozen says nothing. */
 	conn_expect(d->uplink, conf_silence(&d->node.conf));
-	if (d->keys.certificate.role != ROLE_COMPUTE)
+	if (d->keys.certificate.role != ROLE_COMPUTE) {
 		d->agent.connected = true;
-	else
-		agent_register(&d->agent);
+		return;
+	}
+	memcpy(d->inbox.public_key, peer->public_key, sizeof peer->public_key);
+	open_door(d);
+	agent_register(&d->agent);
 }
 
 static void list_addresses(const struct daemon *d, struct strs *addresses)
@@ -195,6 +230,10 @@ void uplink_dial(struct daemon *d)
 	n = addresses.n;
 	fd = n ? tcp_dial(addresses.v[d->failures % n], d->failures / n, &err)
 	       : err_set(&err, "cannot read %s/" HOME_ADDRESS, d->node.home);
+	d->controller_port = DEFAULT_PORT;
+	if (fd >= 0)
+		free(address_split(addresses.v[d->failures % n],
+				   &d->controller_port, &err));
 	strs_free(&addresses);
 	if (fd < 0) {
 		on_closed(d, err.msg);
@@ -226,6 +265,10 @@ void uplink_init(struct daemon *d)
 {
 	d->hooks = (struct hooks){ d->base, d->node.home, d->node.node,
 				   report_hook, d };
+	d->inbox = (struct inbox){ d, deliver };
+	d->fetcher = (struct fetcher){ d->base,	  &d->keys,
+				       &d->inbox, shelf_new(d->base, &d->keys),
+				       d,	  uplink_send };
 	d->redial = evtimer_new(d->base, on_redial, d);
 	d->heartbeat = evtimer_new(d->base, on_heartbeat, d);
 	d->pause_ms = PAUSE_LEAST_MS;
@@ -240,6 +283,7 @@ void uplink_free(struct daemon *d)
 {
 	hang_up(d);
 	readers_free(d);
+	shelf_free(d->fetcher.shelf);
 	worker_free(d->prober);
 	hooks_free(&d->hooks);
 	free(d->address);

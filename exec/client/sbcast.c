@@ -17,8 +17,18 @@
 struct options {
 	char *job, *nodelist;
 	bool force, preserve;
-	uint32_t verbose;
+	uint32_t verbose, tree_width;
 };
+
+PARSER(width_parse)
+{
+	if (!str_ieq(text, "off"))
+		return type_count.parse(&type_count, member, text, err);
+	*(uint32_t *)member = INFINITE;
+	return 0;
+}
+
+static const struct type type_width = { width_parse };
 
 #define AT(member) offsetof(struct options, member)
 
@@ -31,21 +41,26 @@ static const struct opt options[] = {
 	  "copy only to these of them" },
 	{ "preserve", 'p', &type_flag, AT(preserve), NULL,
 	  "keep the times of access and change", "PRESERVE" },
+	{ "treewidth", 0, &type_width, AT(tree_width), "N|off",
+	  "how many nodes each passes it on to; by default, TreeWidth",
+	  "TREE_WIDTH" },
+	{ "fanout", 'F', &type_width, AT(tree_width), "N|off",
+	  "the older name of --treewidth", "FANOUT" },
 	{ "verbose", 'v', &type_tally, AT(verbose), NULL,
 	  "say what is copied" },
 	{ "compress", 'C', &type_idle_optional },
 	{ "exclude", 0, &type_idle },
-	{ "fanout", 'F', &type_idle },
+
 	{ "send-libs", 0, &type_idle_optional },
 	{ "size", 's', &type_idle },
 	{ "timeout", 't', &type_idle },
-	{ "treewidth", 0, &type_idle },
+
 	{ 0 },
 };
 
 /* Returns the exit code. */
 static int broadcast(uint32_t job, const struct spec *where, const char *source,
-		     struct copy *copy)
+		     struct copy *copy, uint32_t tree_width)
 {
 	struct spec spec = { .kind = JOB_SRUN,
 			     .name = "sbcast",
@@ -54,7 +69,9 @@ static int broadcast(uint32_t job, const struct spec *where, const char *source,
 			     .nodelist = where->nodelist,
 			     .exclude = where->exclude,
 			     .work_dir = where->work_dir };
-	struct step_spec how = { .overlap = true, .copy = copy };
+	struct step_spec how = { .overlap = true,
+				 .copy = copy,
+				 .tree_width = tree_width };
 	struct watch w = { .fds = { open(source, O_RDONLY | O_NONBLOCK),
 				    STDOUT_FILENO, STDERR_FILENO },
 			   .interrupt = INTERRUPT_ABORTS,
@@ -120,7 +137,8 @@ void broadcast_program(struct job_opts *o)
 		command_exit(broadcast(
 			o->jobid, &o->spec, source,
 			&(struct copy){ .path = xasprintf("\\%s", path),
-					.force = true }));
+					.force = true },
+			0));
 	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status)
 		fatal("Failed to broadcast '%s'", source);
 	o->spec.argv.v[0] = path;
@@ -168,5 +186,6 @@ int sbcast_main(char **args)
 		&(struct copy){ .path = destination(opts.operands.v[1],
 						    opts.operands.v[0]),
 				.force = o.force,
-				.preserve = o.preserve });
+				.preserve = o.preserve },
+		o.tree_width);
 }

@@ -17,7 +17,7 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	if (!peer && to != PEER_MAILER && to != PEER_HOOKS)
 		return;
 	/* A command must first hear which step the stream belongs to. */
-	if (peer && type == MSG_STREAM &&
+	if (peer && (type == MSG_STREAM || type == MSG_STREAM_TICKET) &&
 	    (peer->who.via == VIA_AGENT || !peer->held)) {
 		peer_send(peer, type, body);
 		return;

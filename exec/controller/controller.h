@@ -110,6 +110,7 @@ void users_free(struct controller *ctl);
 typedef int request_fn(struct controller *ctl, struct call *call,
 		       struct err *err);
 request_fn on_takeover; /* twin.c */
+request_fn on_registration; /* fanout.c */
 request_fn on_enrol, on_remove_members, on_probe, on_probed;
 /* Whether the session's key is still that of a member or a token. */
 int admission_check(const struct peer *peer, struct err *err);

@@ -57,6 +57,7 @@ int controller_load(struct controller *ctl, struct err *err)
 	cluster_free(ctl->cluster);
 	ctl->cluster = cluster_new(site, &host, clock_now());
 	ctl->cluster->host.epoch = ctl->epoch;
+	ctl->cluster->host.secret_key = ctl->keys.own.secret_key;
 	if (store_load(ctl->store, cluster_horizon(ctl->cluster), restore,
 		       ctl->cluster, err) < 0)
 		return -1;

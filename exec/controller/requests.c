@@ -132,6 +132,7 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_TOTALS, on_totals },
 		{ MSG_IMPORT_JOBS, on_import_jobs },
 		{ MSG_ENROL, on_enrol },
+		{ MSG_REGISTER, on_registration },
 		{ MSG_RECONFIGURE, on_reconfigure },
 		{ MSG_SET_LOG_LEVEL, on_set_log_level },
 		{ MSG_REMOVE_MEMBERS, on_remove_members },

@@ -39,7 +39,7 @@ static void invite(struct shepherd *s)
 		return;
 	door = listener_new(s->base, fd, on_caller, s);
 	gethostname(host, sizeof host - 1);
-	if (str_after(address, "127.") || str_eq(address, "::1"))
+	if (address_is_loopback(address))
 		invitation.host = host;
 	invitation.address = address_join(address, port);
 	invitation.secret = secret;

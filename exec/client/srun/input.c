@@ -12,6 +12,8 @@ void input_pace(struct watch *w)
 {
 	bool any = false;
 
+	if (w->spread)
+		spread_pace(w);
 	if (!w->input)
 		return;
 	EACH (const struct remote, r, &w->remotes) {
@@ -28,6 +30,7 @@ void input_pace(struct watch *w)
 void input_wanted(struct remote *r, void *unused UNUSED)
 {
 	r->wants_input = true;
+	spread_wanted(r);
 	input_pace(r->part->watch);
 }
 
@@ -75,6 +78,9 @@ static void on_input(int fd, short what UNUSED, void *arg)
 
 void input_start(struct watch *w)
 {
+	spread_start(w);
+	if (w->spread)
+		return;
 	EACH (struct remote, r, &w->remotes)
 		for (uint32_t i = 0; i < r->share->ranks.n; i++)
 			r->takes_input |= route_reaches_srun(

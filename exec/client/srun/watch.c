@@ -60,7 +60,8 @@ static void take_invitation(struct remote *r, void *body)
 	int fd;
 
 	gethostname(host, sizeof host - 1);
-	if (!invitation->address ||
+	/* A segment that took the shortcut would overtake those in the tree. */
+	if (r->part->watch->spread || !invitation->address ||
 	    invitation->secret.len != SHORTCUT_SECRET_BYTES ||
 	    (invitation->host && !str_eq(invitation->host, host)) ||
 	    sodium_init() < 0)

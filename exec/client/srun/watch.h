@@ -33,6 +33,8 @@ struct remote {
 	uint32_t running;
 	struct shortcut shortcut;
 	bool takes_input, wants_input;
+	uint32_t pieces_asked, pieces_sent; /* these three are of a spread */
+	int64_t asked_ms;
 	/* Tasks that have failed alike, and have not been reported yet. */
 	struct bitmap failed;
 	uint32_t failed_status;
@@ -58,6 +60,7 @@ struct watch {
 	struct lines *lines; /* two for each task */
 	struct sink *sinks[3]; /* for our own messages, and the two streams */
 	struct event *input; /* NULL once it has ended */
+	struct spread *spread; /* in its place, for a file that takes a tree */
 	struct event *report, *stragglers;
 	int64_t interrupted; /* when, in milliseconds */
 	uint32_t interrupts; /* in a row */
@@ -101,6 +104,11 @@ void exchange_task_ended(struct watch *w, const struct task_exit *exit);
 void input_start(struct watch *w);
 void input_wanted(struct remote *r, void *unused);
 void input_pace(struct watch *w);
+
+/* spread.c */
+void spread_start(struct watch *w); /* if the step is a wide sbcast */
+void spread_wanted(struct remote *r);
+void spread_pace(struct watch *w);
 
 /* signals.c */
 void signals_start(struct watch *w);
