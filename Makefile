@@ -1,6 +1,10 @@
 # make            builds ./sluice
 # make demo       starts a four-node cluster here and runs a job on it
 # make test       runs the tests; SUITES="first unit" picks some
+# make install    installs beneath DESTDIR and PREFIX; `make uninstall` undoes it
+# make deb, make rpm  package ./sluice, in build/dist
+# make release    a tarball, a deb and an rpm that need only glibc 2.28
+# make test-package, make test-clients  try those in bare systems, and real clients
 # make bench      the scale benchmark, as root; SCALE=0.1 sets its size
 # make bench-history  times sacct and sreport over five million finished jobs
 # make lint       format, clang-tidy, shellcheck, luacheck and the layer check
@@ -10,6 +14,7 @@
 
 BUILD ?= build
 PROGRAM ?= sluice
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 JOBS := $(shell nproc)
 
@@ -21,7 +26,7 @@ OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-pr
 # A library's archive where the distribution ships one, else the shared library.
 static = $(or $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),\
 	$(info lib$(1).a is not installed: linking the shared library)-l$(1))
-LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z jansson yaml,$(call static,$(name))) -lm -ldl -lpthread
+LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z jansson yaml,$(call static,$(name))) -lm -ldl -lpthread -lutil
 OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
@@ -82,6 +87,27 @@ test:
 test-vm: all
 	@test/packages vm
 	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/vm/run
+
+.PHONY: install uninstall deb rpm release test-package test-clients
+install uninstall: all
+	@exec/package/$@ $(PROGRAM) '$(DESTDIR)' '$(PREFIX)' $(INSTALL_FLAGS)
+
+deb rpm: all
+	@test/packages $@
+	@exec/package/build $(PROGRAM) $(BUILD)/dist $@
+
+release:
+	@test/packages build deb rpm
+	@exec/package/portable $(BUILD)/portable
+	@exec/package/build $(BUILD)/portable/sluice $(BUILD)/dist tarball deb rpm
+
+test-package: release
+	@test/packages roots
+	@PARALLEL=1 test/run $(or $(SUITES),test/package/*.sh)
+
+test-clients: all
+	@test/packages clients
+	@SLUICE=$(abspath $(PROGRAM)) test/run $(or $(SUITES),test/clients/*.sh)
 
 bench: all
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/test/scale/generator

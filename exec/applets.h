@@ -22,6 +22,11 @@ enum applet_kind {
 	F("remove", remove, OWN, "remove hosts, and revoke their keys") \
 	F("install", install, OWN, \
 	  "install the commands, and start with the system") \
+	F("uninstall", uninstall, OWN, \
+	  "remove what was installed, and keep the data") \
+	F("completion", completion, OWN, \
+	  "print the completion script for bash or zsh") \
+	F("complete", complete, OWN, NULL) \
 	F("doctor", doctor, OWN, "check what usually goes wrong") \
 	F("policy", policy, OWN, "try a job_submit.lua on a job") \
 	F("config", config, OWN, "check a slurm.conf") \

@@ -11,6 +11,8 @@
 
 const char *command_name = "sluice";
 bool command_is_slurms;
+void (*command_explain)(const struct opts *o, const char *usage,
+			struct buf *out);
 
 static void tell(const char *label, const char *format, va_list args)
 {
@@ -88,7 +90,9 @@ void command_parse(struct opts *o, char *const *args, const char *usage)
 
 	o->seen = o->seen ?: warn_if_idle;
 	must(opts_parse(o, args, &err), &err);
-	if (o->help) {
+	if (o->help && command_explain) {
+		command_explain(o, usage, &text);
+	} else if (o->help) {
 		buf_printf(&text, "Usage: %s%s %s\n\n",
 			   command_is_slurms ? "" : "sluice ", command_name,
 			   usage);

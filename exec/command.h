@@ -21,7 +21,10 @@ _Noreturn void command_exit(int status);
 /* Reads a command line; serves --help and --version, and exits on a mistake.
  * `usage` follows the command's name in the help. */
 void command_parse(struct opts *o, char *const *args, const char *usage);
-/* The same for a command that takes no operands. */
+/* If set, it writes the answer to --help: a manual page, or completions. */
+extern void (*command_explain)(const struct opts *o, const char *usage,
+			       struct buf *out);
+/* command_parse() for a command that takes no operands. */
 void command_parse_options(const struct opt *table, void *target,
 			   char *const *args, const char *usage);
 

@@ -4,20 +4,10 @@
 
 enum { HELP_COLUMN = 32, LIST_WIDTH = 74 };
 
-static bool offered(const struct opts *o, const struct opt *opt)
-{
-	return !opt->cmds || opt->cmds & o->cmd;
-}
-
-static enum takes takes(const struct opt *opt)
-{
-	return opt->type ? opt->type->takes : TAKES_NOTHING;
-}
-
 static int set(struct opts *o, const struct opt *opt, const char *text,
 	       struct err *err)
 {
-	if (!text && takes(opt) == TAKES_VALUE)
+	if (!text && opt_takes(opt) == TAKES_VALUE)
 		return err_set(err, "option '--%s' requires an argument",
 			       opt->name);
 	if (o->seen)
@@ -39,7 +29,7 @@ static const struct opt *find_long(const struct opts *o, const char *name,
 	struct speller speller = { .typed = name };
 
 	for (const struct opt *opt = o->table; opt->name; opt++) {
-		if (!offered(o, opt) || !str_after(opt->name, name))
+		if (!opts_offer(o, opt) || !str_after(opt->name, name))
 			continue;
 		if (str_eq(opt->name, name))
 			return opt;
@@ -58,7 +48,7 @@ static const struct opt *find_long(const struct opts *o, const char *name,
 		return NULL;
 	}
 	for (const struct opt *opt = o->table; opt->name; opt++)
-		if (offered(o, opt))
+		if (opts_offer(o, opt))
 			speller_try(&speller, opt->name);
 	err_set(err, "unrecognized option '--%s'", name);
 	speller_suggest(&speller, "--", err);
@@ -84,10 +74,10 @@ static int read_long(struct opts *o, const char *word, const char *next,
 	}
 	if (!opt)
 		return -1;
-	if (*equals && takes(opt) == TAKES_NOTHING)
+	if (*equals && opt_takes(opt) == TAKES_NOTHING)
 		return err_set(err, "option '--%s' doesn't allow an argument",
 			       opt->name);
-	if (*equals || takes(opt) != TAKES_VALUE)
+	if (*equals || opt_takes(opt) != TAKES_VALUE)
 		return set(o, opt, *equals ? equals + 1 : NULL, err);
 	return set(o, opt, next, err) < 0 ? -1 : 1;
 }
@@ -98,7 +88,7 @@ static int read_letters(struct opts *o, const char *p, const char *next,
 	for (; *p; p++) {
 		const struct opt *opt = o->table;
 
-		while (opt->name && (opt->letter != *p || !offered(o, opt)))
+		while (opt->name && (opt->letter != *p || !opts_offer(o, opt)))
 			opt++;
 		if (!opt->name && (*p == 'h' || *p == 'V')) {
 			*(*p == 'h' ? &o->help : &o->version) = true;
@@ -106,9 +96,9 @@ static int read_letters(struct opts *o, const char *p, const char *next,
 		}
 		if (!opt->name)
 			return err_set(err, "invalid option -- '%c'", *p);
-		if (takes(opt) != TAKES_NOTHING && p[1])
+		if (opt_takes(opt) != TAKES_NOTHING && p[1])
 			return set(o, opt, p + 1, err);
-		if (takes(opt) == TAKES_VALUE)
+		if (opt_takes(opt) == TAKES_VALUE)
 			return set(o, opt, next, err) < 0 ? -1 : 1;
 		if (set(o, opt, NULL, err) < 0)
 			return -1;
@@ -165,12 +155,12 @@ static int read_variable(struct opts *o, const char *name, const char *text,
 			 struct err *err)
 {
 	for (const struct opt *opt = o->table; opt->name; opt++) {
-		if (!offered(o, opt) || !list_has(opt->env, name))
+		if (!opts_offer(o, opt) || !list_has(opt->env, name))
 			continue;
-		if (takes(opt) == TAKES_NOTHING)
+		if (opt_takes(opt) == TAKES_NOTHING)
 			return list_has("0,no", text) ? 0
 						      : set(o, opt, NULL, err);
-		if (*text || takes(opt) == TAKES_OPTIONAL)
+		if (*text || opt_takes(opt) == TAKES_OPTIONAL)
 			return set(o, opt, *text ? text : NULL, err);
 	}
 	return 0;
@@ -198,18 +188,13 @@ int opts_from_env(struct opts *o, const char *prefix, char *const *env,
 	return 0;
 }
 
-static bool is_refused(const struct opt *opt)
-{
-	return opt->type == &type_refused;
-}
-
 static void list_names(const struct opts *o, const char *title,
 		       bool (*chosen)(const struct opt *), struct buf *out)
 {
 	size_t line = 0; /* where the current one starts */
 
 	for (const struct opt *opt = o->table; opt->name; opt++) {
-		if (!offered(o, opt) || !chosen(opt))
+		if (!opts_offer(o, opt) || !chosen(opt))
 			continue;
 		if (!line)
 			buf_printf(out, "\n%s:", title);
@@ -228,7 +213,7 @@ void opts_help(const struct opts *o, struct buf *out)
 	for (const struct opt *opt = o->table; opt->name; opt++) {
 		size_t start = out->len;
 
-		if (!offered(o, opt) || !opt->help)
+		if (!opts_offer(o, opt) || !opt->help)
 			continue;
 		if (opt->letter)
 			buf_printf(out, "  -%c, --%s", opt->letter, opt->name);
@@ -236,8 +221,8 @@ void opts_help(const struct opts *o, struct buf *out)
 			buf_printf(out, "      --%s", opt->name);
 		if (opt->value)
 			buf_printf(out,
-				   takes(opt) == TAKES_OPTIONAL ? "[=%s]"
-								: "=%s",
+				   opt_takes(opt) == TAKES_OPTIONAL ? "[=%s]"
+								    : "=%s",
 				   opt->value);
 		if (out->len - start >= HELP_COLUMN) {
 			buf_addc(out, '\n');
@@ -247,5 +232,5 @@ void opts_help(const struct opts *o, struct buf *out)
 		buf_printf(out, "%s\n", opt->help);
 	}
 	list_names(o, "Accepted, with no effect", opt_is_idle, out);
-	list_names(o, "Not offered", is_refused, out);
+	list_names(o, "Not offered", opt_is_refused, out);
 }

@@ -40,6 +40,22 @@ static inline bool opt_is_idle(const struct opt *opt)
 	return !opt->type || !opt->type->parse;
 }
 
+static inline bool opt_is_refused(const struct opt *opt)
+{
+	return opt->type == &type_refused;
+}
+
+static inline enum takes opt_takes(const struct opt *opt)
+{
+	return opt->type ? opt->type->takes : TAKES_NOTHING;
+}
+
+/* Whether this command has that row of its table. */
+static inline bool opts_offer(const struct opts *o, const struct opt *opt)
+{
+	return !opt->cmds || opt->cmds & o->cmd;
+}
+
 /* Reads words up to a NULL. */
 int opts_parse(struct opts *o, char *const *words, struct err *err);
 /* Sets each option whose variable, PREFIX + env, is in the environment. */
