@@ -55,6 +55,7 @@ $(BUILD)/%.o: %.c
 	@$(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/web/server.o: $(wildcard web/page/*)
+$(BUILD)/lua/provider.o: $(wildcard lua/providers/*)
 # libpmix is loaded when a step needs it; only its headers are built against.
 $(BUILD)/exec/task/pmix.o $(BUILD)/exec/task/pmix.tidy: OUR_CPPFLAGS += \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix))
@@ -69,7 +70,10 @@ $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libsluice.a
 $(BUILD)/test/scale/generator: $(GENERATOR) $(BUILD)/libsluice.a
 	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-units: $(PROGRAM) $(UNITS)
+$(BUILD)/test/cloud/order: $(BUILD)/test/cloud/order.o $(BUILD)/libsluice.a
+	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+units: $(PROGRAM) $(UNITS) $(BUILD)/test/cloud/order
 
 bench-history: all
 	@test/bench/history
@@ -155,4 +159,4 @@ format:
 clean:
 	rm -rf build sluice
 
--include $(OBJECTS:.o=.d) $(UNITS:=.d) $(GENERATOR:.o=.d) $(BUILD)/main.d
+-include $(OBJECTS:.o=.d) $(UNITS:=.d) $(GENERATOR:.o=.d) $(BUILD)/test/cloud/order.d $(BUILD)/main.d

@@ -29,6 +29,8 @@ enum applet_kind {
 	F("complete", complete, OWN, NULL) \
 	F("doctor", doctor, OWN, "check what usually goes wrong") \
 	F("policy", policy, OWN, "try a job_submit.lua on a job") \
+	F("provider", provider, OWN, \
+	  "list or delete the machines of node sets") \
 	F("config", config, OWN, "check a slurm.conf") \
 	F("simulate", simulate, OWN, \
 	  "replay a trace or past jobs under other settings") \
@@ -66,6 +68,8 @@ enum applet_kind {
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
 	F("output-reader", output_reader, OWN, NULL) \
+	F("provider-run", provider_run, OWN, NULL) \
+	F("local-machine", local_machine, OWN, NULL) \
 	F("hook-keeper", hook_keeper, OWN, NULL) \
 	F("policy-worker", policy_worker, DAEMON, NULL)
 

@@ -62,7 +62,7 @@ RECORD(vm, VM)
 
 #define PROVIDER_ORDER(F) \
 	F(1, U8, verb) \
-	F(2, STR, cluster) /* its label: up to 32 of a-z, 0-9 and "-" */ \
+	F(2, STR, cluster) /* its label; by default, made from its key */ \
 	F(3, STR, home) /* the cluster's folder */ \
 	F(4, REC(cloud_set), set) \
 	F(5, STR, zone) /* to create in; NULL if the set names none */ \

@@ -1,0 +1,311 @@
+-- Azure, through az and the account that it is logged in to. A zone is
+-- LOCATION or LOCATION/NUMBER, and Project is the resource group.
+--
+-- Each machine is a VM of its own, since those of a uniform scale set share
+-- their custom data, and so would share their tokens. Its network interface and
+-- its disk come and go with it.
+local boot = require("sluice.boot")
+
+local M = {
+	needs = { "MachineType", "Image", "Project", "Subnet" },
+	refuses = { "MaxDistance", "ReservationBlock" },
+	options = { "^sha256$", "^subscription$", "^admin$", "^ssh%-key$", "^disk%-type$", "^accelerated%-networking$" },
+	faults = {
+		throttled = { "TooManyRequests", "Too Many Requests", "Throttl" },
+		quota = { "QuotaExceeded", "[Qq]uota" },
+		capacity = { "AllocationFailed", "Overconstrained", "SkuNotAvailable" },
+		exists = { "PreconditionFailed" },
+	},
+}
+
+local VERSION = "?api-version=2024-07-01"
+local GROUP_SIZE = 100
+local OPERATION_SECONDS, POLL_SECONDS_MAX = 900, 15
+
+local POWER_STATES = {
+	starting = "starting", running = "running", stopping = "stopping", deallocating = "stopping",
+	deallocated = "stopped",
+	stopped = "unknown", -- shut down from within: it is of no use, and is still billed
+}
+
+local function az(set, words)
+	local command = table.move(words, 1, #words, 2, { "az" })
+	command.env = { AZURE_CORE_COLLECT_TELEMETRY = "0", AZURE_CORE_ONLY_SHOW_ERRORS = "1", AZURE_CORE_OUTPUT = "json" }
+	if set.options.subscription then
+		table.insert(command, "--subscription=" .. set.options.subscription)
+	end
+	return command
+end
+
+local function ask(set, words)
+	local outcome = sluice.run(az(set, words))
+	if not outcome.ok then
+		error(outcome.errors, 0)
+	end
+	local value, why = sluice.from_json(outcome.output)
+	return value or error("az's answer is not JSON: " .. why, 0)
+end
+
+local function get_all(set, url)
+	local items = {}
+	while url do
+		local page = ask(set, { "rest", "--method=get", "--url=" .. url })
+		table.move(page.value, 1, #page.value, #items + 1, items)
+		url = page.nextLink
+	end
+	return items
+end
+
+local function put(id, body, only_if_new)
+	return {
+		"rest", "--method=put", "--url=" .. id .. VERSION, "--body=@" .. sluice.secret(sluice.to_json(body)),
+		"--headers", "Content-Type=application/json", only_if_new and "If-None-Match=*",
+	}
+end
+
+function M.check(set)
+	if not set.image:find("^/") and not set.image:find("^[^:]+:[^:]+:[^:]+:[^:]+$") then
+		error("Image is PUBLISHER:OFFER:SKU:VERSION, or a resource id", 0)
+	elseif not set.subnet:find("/") then
+		error("Subnet is NETWORK/SUBNET, or a resource id", 0)
+	elseif set.compact and set.reservation.name then
+		error("Azure cannot combine a Reservation with Placement=compact", 0)
+	end
+	for _, zone in ipairs(set.zones) do
+		if not zone:find("^%w+$") and not zone:find("^%w+/%d$") then
+			error(("%s is not a zone, such as eastus or eastus/1"):format(zone), 0)
+		end
+	end
+	boot.read(set.options["ssh-key"])
+end
+
+-- By resource id: a state, and an error if the last operation failed.
+local function statuses(set)
+	local all = {}
+	for _, vm in ipairs(get_all(set,
+		"/subscriptions/{subscriptionId}/providers/Microsoft.Compute/virtualMachines" .. VERSION .. "&statusOnly=true"))
+	do
+		local status = {}
+		for _, s in ipairs(((vm.properties or {}).instanceView or {}).statuses or {}) do
+			status.power = POWER_STATES[s.code:match("^PowerState/(.*)")] or status.power
+			status.creating = status.creating or s.code:find("^ProvisioningState/creating")
+			status.error = s.code:find("^ProvisioningState/failed") and s.code .. ": " .. (s.message or "") or status.error
+		end
+		all[vm.id:lower()] = status
+	end
+	return all
+end
+
+function M.list(order)
+	local vms, machines = ask(order.set, { "vm", "list", "--resource-group=" .. order.set.project }), {}
+	local all = #vms > 0 and statuses(order.set)
+	for i, vm in ipairs(vms) do
+		local tags, status = vm.tags or {}, all[vm.id:lower()] or {}
+		machines[i] = {
+			name = vm.name:lower(), id = vm.id, error = status.error,
+			zone = vm.location .. (vm.zones and vm.zones[1] and "/" .. vm.zones[1] or ""),
+			state = vm.provisioningState == "Deleting" and "stopping" or status.power
+				or vm.provisioningState == "Creating" and "starting" or "unknown",
+			cluster = tags["sluice-cluster"], set = tags["sluice-set"],
+		}
+	end
+	return machines
+end
+
+-- Where an order's machines go: the resource group's id, a location and a zone's number.
+local function locate(order)
+	local group = ask(order.set, { "group", "show", "--name=" .. order.set.project })
+	local location, number = (order.zone or group.location):match("^(%w+)/?(%d?)$")
+	return { group = group.id, location = location, zones = number ~= "" and { number } or nil }
+end
+
+local function resource(group, kind, name)
+	return name:find("^/") and name or ("%s/providers/%s/%s"):format(group, kind, name)
+end
+
+local function tags(order)
+	return { ["sluice-cluster"] = order.cluster, ["sluice-set"] = order.set.name }
+end
+
+-- Makes the machine's group, unless this order has. InfiniBand joins only the
+-- machines of one availability set, which cannot be in a numbered zone.
+local function place(order, where, machine)
+	local set = order.set
+	local name = ("%s-%s-%s%s-%d"):format(order.cluster, set.name, where.location,
+		where.zones and where.zones[1] or "", (machine.number - 1) // (set.group_size or GROUP_SIZE))
+	local near = { id = resource(where.group, "Microsoft.Compute/proximityPlacementGroups", name) }
+	local fabric = not where.zones and not set.spot
+		and { id = resource(where.group, "Microsoft.Compute/availabilitySets", name) } or nil
+	if not where[name] then
+		ask(set, put(near.id, {
+			location = where.location, zones = where.zones, tags = tags(order),
+			properties = { intent = { vmSizes = { set.machine_type } } },
+		}))
+		if fabric then
+			ask(set, put(fabric.id, {
+				location = where.location, tags = tags(order), sku = { name = "Aligned" },
+				properties = { platformFaultDomainCount = 1, platformUpdateDomainCount = 1, proximityPlacementGroup = near },
+			}))
+		end
+		where[name] = true
+	end
+	return near, fabric
+end
+
+-- cloud-init takes the site's file and our script as parts of one message, and
+-- tells a text/plain part's kind by its first line.
+local function custom_data(order, machine)
+	local script = boot.script(order, machine)
+	if not order.set.cloud_init then
+		return script
+	end
+	local part = "--sluice\nContent-Type: %s; charset=utf-8\nContent-Transfer-Encoding: base64\n"
+		.. 'Content-Disposition: attachment; filename="%s"\n\n%s\n'
+	return 'Content-Type: multipart/mixed; boundary="sluice"\nMIME-Version: 1.0\n\n'
+		.. part:format("text/plain", "site", sluice.base64(boot.read(order.set.cloud_init)))
+		.. part:format("text/x-shellscript", "sluice", sluice.base64(script))
+		.. "--sluice--\n"
+end
+
+-- Azure insists on a way to log in. Without a key it gets a password that nobody keeps.
+local function os_profile(order, machine)
+	local options = order.set.options
+	local admin, key = options.admin or "azureuser", boot.read(options["ssh-key"])
+	return {
+		computerName = machine.name,
+		customData = sluice.base64(custom_data(order, machine)),
+		adminUsername = admin,
+		adminPassword = not key and "Aa-" .. sluice.random() or nil,
+		linuxConfiguration = key and {
+			disablePasswordAuthentication = true,
+			ssh = { publicKeys = { { path = "/home/" .. admin .. "/.ssh/authorized_keys", keyData = key } } },
+		},
+	}
+end
+
+local function storage_profile(set)
+	local publisher, offer, sku, version = set.image:match("^([^:]+):([^:]+):([^:]+):([^:]+)$")
+	return {
+		imageReference = publisher and { publisher = publisher, offer = offer, sku = sku, version = version }
+			or { id = set.image },
+		osDisk = {
+			createOption = "FromImage", deleteOption = "Delete", diskSizeGB = set.disk_gigabytes,
+			managedDisk = { storageAccountType = set.options["disk-type"] or "StandardSSD_LRS" },
+		},
+	}
+end
+
+local function network_profile(set, where, machine)
+	local subnet = set.subnet:find("^/") and set.subnet or set.subnet:gsub("/", "/subnets/")
+	local address = {
+		subnet = { id = resource(where.group, "Microsoft.Network/virtualNetworks", subnet) },
+		publicIPAddressConfiguration = set.public_address and {
+			name = machine.name, sku = { name = "Standard" },
+			properties = { deleteOption = "Delete", publicIPAllocationMethod = "Static" },
+		} or nil,
+	}
+	local interface = {
+		primary = true, deleteOption = "Delete",
+		enableAcceleratedNetworking = set.options["accelerated-networking"] == "yes",
+		ipConfigurations = { { name = "primary", properties = address } },
+	}
+	return {
+		networkApiVersion = "2020-11-01",
+		networkInterfaceConfigurations = { { name = machine.name, properties = interface } },
+	}
+end
+
+-- ReservationProject is the resource group that has it, or SUBSCRIPTION/GROUP.
+local function reservation(r, where)
+	local subscription, name = (r.project or ""):match("^(.-)/?([^/]*)$")
+	local group = not r.project and where.group or ("/subscriptions/%s/resourceGroups/%s"):format(
+		subscription ~= "" and subscription or where.group:match("^/[^/]+/([^/]+)"), name)
+	return { capacityReservationGroup = { id = resource(group, "Microsoft.Compute/capacityReservationGroups", r.name) } }
+end
+
+local function describe(order, where, machine)
+	local set = order.set
+	local properties = {
+		hardwareProfile = { vmSize = set.machine_type },
+		osProfile = os_profile(order, machine),
+		storageProfile = storage_profile(set),
+		networkProfile = network_profile(set, where, machine),
+		capacityReservation = set.reservation.name and reservation(set.reservation, where),
+	}
+	if set.spot then
+		properties.priority, properties.evictionPolicy = "Spot", set.deallocate and "Deallocate" or "Delete"
+		properties.billingProfile = { maxPrice = set.max_price or -1 }
+	end
+	if set.compact then
+		properties.proximityPlacementGroup, properties.availabilitySet = place(order, where, machine)
+	end
+	return {
+		location = where.location, zones = where.zones, tags = tags(order), properties = properties,
+		identity = set.identity and {
+			type = "UserAssigned",
+			userAssignedIdentities = {
+				[resource(where.group, "Microsoft.ManagedIdentity/userAssignedIdentities", set.identity)] = {},
+			},
+		},
+	}
+end
+
+-- Until each has been given a host, or has failed to get one. If a call fails, the next may do.
+local function await(set, machines)
+	local deadline, pause = os.time() + OPERATION_SECONDS, 1
+	local unseen = 0
+	while os.time() < deadline do
+		sluice.sleep(pause)
+		pause = math.min(pause * 1.5, POLL_SECONDS_MAX)
+		local ok, all = pcall(statuses, set)
+		local creating, missing = not ok, false
+		for _, machine in ipairs(ok and machines or {}) do
+			local status = all[machine.id:lower()]
+			machine.error = machine.error or status and status.error
+			missing = missing or not machine.error and not status
+			creating = creating or not machine.error and status and status.creating and status.power ~= "running"
+		end
+		-- The list lags behind, but a machine that stays missing has been evicted.
+		unseen = unseen + (missing and 1 or 0)
+		if not creating and (not missing or unseen > 5) then
+			return
+		end
+	end
+end
+
+function M.create(order, machines)
+	local where, commands, accepted = locate(order), {}, {}
+	for i, machine in ipairs(machines) do
+		machine.id = resource(where.group, "Microsoft.Compute/virtualMachines", machine.name)
+		commands[i] = az(order.set, put(machine.id, describe(order, where, machine), true))
+	end
+	for i, outcome in ipairs(sluice.run_all(commands)) do
+		if outcome.ok then
+			table.insert(accepted, machines[i])
+		else
+			machines[i].error = outcome.errors
+		end
+	end
+	if #accepted > 0 then
+		await(order.set, accepted)
+	end
+end
+
+local function by_id(...)
+	local verb = { "vm", ... }
+	return function(order, machines)
+		local command = az(order.set, verb)
+		table.insert(command, "--ids")
+		for _, machine in ipairs(machines) do
+			table.insert(command, machine.id)
+		end
+		local outcome = sluice.run(command)
+		if not outcome.ok then
+			error(outcome.errors, 0)
+		end
+	end
+end
+
+M.delete, M.stop, M.start = by_id("delete", "--yes", "--force-deletion=true"), by_id("deallocate"), by_id("start")
+
+return M
