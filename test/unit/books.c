@@ -2,36 +2,14 @@
  */
 #include <math.h>
 
-#include "core/accounts/orders.h"
-#include "test/unit/rig.h"
+#include "test/unit/orders.h"
 
 #define NODES \
 	"NodeName=n[1-4] CPUs=4 RealMemory=4000\nPartitionName=p Nodes=ALL Default=YES\nDefMemPerCPU=100\nSlurmdTimeout=0\n"
 
-static bool try_order(struct rig *r, enum books_verb verb, const char *line,
-		      bool commit)
-{
-	struct books_order order = { verb };
-	struct books_change change = { .commit = commit };
-	struct caller root = rig_user(0);
-	struct strs words = { 0 };
-	struct err err;
-	bool done;
-
-	if (words_split(line, &words, &err) < 0 ||
-	    order_parse(&order, words.v, NULL, NULL, &err) < 0)
-		fail_msg("%s", err.msg);
-	vec_add(&change.orders, &order);
-	done = rig_call(r, &root, MSG_CHANGE_BOOKS, &change);
-	vec_free(&change.orders);
-	wire_clear(books_order_schema, &order);
-	strs_free(&words);
-	return done;
-}
-
 static void order(struct rig *r, enum books_verb verb, const char *line)
 {
-	if (!try_order(r, verb, line, true))
+	if (!rig_order(r, rig_user(0), verb, line, true))
 		fail_msg("refused: %s", line);
 }
 
@@ -124,8 +102,8 @@ TEST(no_limit_is_ever_exceeded)
 			else if (dice < 95)
 				end_one(&r, &seed);
 			else if (dice < 98)
-				assert_true(try_order(
-					&r, BOOKS_MODIFY,
+				assert_true(rig_order(
+					&r, rig_user(0), BOOKS_MODIFY,
 					"account physics set parent=arts",
 					false));
 			else
@@ -268,7 +246,8 @@ TEST(a_refused_change_leaves_no_trace)
 	order(&r, BOOKS_ADD, "user alice account=b");
 	dump_write(&before, r.c->books, "c");
 	for (size_t i = 0; i < LEN(refused); i++)
-		if (try_order(&r, refused[i].verb, refused[i].line, true))
+		if (rig_order(&r, rig_user(0), refused[i].verb, refused[i].line,
+			      true))
 			fail_msg("accepted: %s", refused[i].line);
 	dump_write(&after, r.c->books, "c");
 	restart(&r);

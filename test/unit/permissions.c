@@ -1,8 +1,7 @@
 /* Every request, from every role. What is expected is written here a second
  * time on purpose: a new message fails until someone has thought about it.
  */
-#include "core/accounts/orders.h"
-#include "test/unit/rig.h"
+#include "test/unit/orders.h"
 
 enum { CAROL = 1003, OLGA, ADAM };
 
@@ -57,7 +56,7 @@ static const struct {
 	{ "REMOVE_MEMBERS,TAKEOVER,REBOOT_NODES,CHANGE_PARTITION,RECONFIGURE,SET_LOG_LEVEL,IMPORT_JOBS",
 	  ADMINS },
 	{ "UPDATE_NODES", ADMINS ",node-root" },
-	{ "ADD_TOKEN", "root" },
+	{ "AMEND_HISTORY,ADD_TOKEN", "root" },
 	{ "ENROL", "root,stranger" },
 	{ "REGISTER,MISSED,RUN_ENDED,HOOK_ENDED,MEASURED,RELAY_OPEN,RELAY_CLOSE",
 	  "agent" },
@@ -83,19 +82,7 @@ static const struct caller *role(const char *name)
 
 static void add(struct rig *r, const char *by, const char *line)
 {
-	struct books_order order = { BOOKS_ADD };
-	struct books_change change = { .commit = true };
-	struct strs words = { 0 };
-	struct err err;
-
-	if (words_split(line, &words, &err) < 0 ||
-	    order_parse(&order, words.v, NULL, NULL, &err) < 0)
-		fail_msg("%s", err.msg);
-	vec_add(&change.orders, &order);
-	rig_call(r, role(by), MSG_CHANGE_BOOKS, &change);
-	vec_free(&change.orders);
-	wire_clear(books_order_schema, &order);
-	strs_free(&words);
+	rig_order(r, *role(by), BOOKS_ADD, line, true);
 }
 
 static uint32_t set_up(struct rig *r)
