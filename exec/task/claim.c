@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
@@ -59,6 +60,13 @@ void claim_record(int fd, const struct run_result *result)
 	frame_put_message(&framed, MSG_RUN_ENDED, 0, result);
 	write_all(fd, framed.p, framed.len);
 	buf_free(&framed);
+}
+
+bool claim_is_deleted(int fd)
+{
+	struct stat st;
+
+	return fstat(fd, &st) == 0 && !st.st_nlink;
 }
 
 static bool parse_result(const struct buf *file, struct run_result *result)

@@ -24,6 +24,7 @@ bool claim_name_parse(const char *name, struct run_id *run);
 /* Returns the locked descriptor. */
 int claim_create(const char *spool, const struct run_id *run, struct err *err);
 int claim_mark_started(int fd, struct err *err);
+bool claim_is_deleted(int fd);
 void claim_record(int fd, const struct run_result *result);
 enum claim_state claim_read(const char *spool, const struct run_id *run,
 			    struct run_result *result);

@@ -14,7 +14,7 @@
 #include "exec/task/features.h"
 #include "net/socket.h"
 
-enum { SWEEP_MICROSECONDS = 100000 };
+enum { SWEEP_MICROSECONDS = 100000, ORPHAN_SECONDS = 2 };
 
 static void after(struct event *timer, int64_t seconds)
 {
@@ -35,10 +35,16 @@ static _Noreturn void finish(struct shepherd *s)
 	_exit(0);
 }
 
+/* Once its claim is deleted, no agent will come for the last output. */
 void shepherd_check_done(struct shepherd *s)
 {
-	if (s->childless && (s->abandoned || !stream_backlog(&s->stream)))
+	if (!s->childless)
+		return;
+	if (s->abandoned || !stream_backlog(&s->stream) ||
+	    (!s->agent && claim_is_deleted(s->claim)))
 		finish(s);
+	if (!s->agent)
+		after(s->sweep, ORPHAN_SECONDS);
 }
 
 static void note_exit(struct shepherd *s, pid_t pid, int status)
@@ -232,6 +238,7 @@ static void on_agent_gone(void *arg, const char *why UNUSED)
 
 	conn_free(s->agent);
 	s->agent = NULL;
+	shepherd_check_done(s);
 	if (s->door)
 		return;
 	path = claim_path(s->node->spool, &s->launch->run, CLAIM_SOCKET);
