@@ -77,15 +77,21 @@ static void launch(struct agent *a, const struct launch *l)
 				      .status = W_EXITCODE(1, 0),
 				      .state = FAILED };
 	struct err err;
+	int rc;
 
 	/* The controller writes off an earlier boot's work when we register. */
 	if (l->boot != a->self.boot || map_get(&a->runs, VAR_KEY(l->run)))
 		return;
 	agent_adopt(a, &l->run);
 	if (!l->spec || !l->share || !l->user)
-		err_set(&err,
+		rc = err_set(
+			&err,
 			"the controller could not read the job's script or environment");
-	else if (a->host.start(a->host.arg, l, &err) == 0)
+	else
+		rc = a->host.start(a->host.arg, l, &err);
+	if (rc == START_DECLINED)
+		agent_disown(a, &l->run);
+	if (rc >= 0)
 		return;
 	failure.note = err.msg;
 	agent_run_ended(a, &failure);

@@ -12,10 +12,13 @@
 #include "core/base/map.h"
 #include "core/model/proto.h"
 
+enum { START_DECLINED = 1 };
+
 struct agent_host {
 	void *arg;
 	void (*send)(void *arg, enum msg_type type, const void *body);
-	/* Claims the run on disk and gives it a shepherd. */
+	/* Claims the run on disk and gives it a shepherd. START_DECLINED leaves
+	 * it to the controller, which learns why from a new registration. */
 	int (*start)(void *arg, const struct launch *launch, struct err *err);
 	void (*control)(void *arg, const struct run_control *control);
 	void (*unclaim)(void *arg, const struct run_id *run);

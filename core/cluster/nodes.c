@@ -290,6 +290,7 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 		node_set_state(c, node,
 			       status->flags & ~(NODE_DOWN | NODE_LOST), NULL,
 			       0);
+	spool_note(c, node, r);
 	check_hardware(c, node, &r->hw);
 	if (status->agent_start != r->agent_start)
 		health_check(c, node);

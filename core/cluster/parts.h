@@ -106,6 +106,13 @@ void capacity_clear(struct provision *cap);
 /* import.c */
 handler_fn on_import_jobs;
 
+/* history.c */
+handler_fn on_amend_history;
+
+/* spool.c */
+void spool_note(struct cluster *c, struct node *node,
+		const struct registration *r);
+
 /* charging.c */
 /* After spec_admit(): gives the job its association, QOS and wckey, and refuses
  * what its owner may not use. `default_time`: MaxWall may shorten its limit.

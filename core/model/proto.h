@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "core/model/batch.h"
 #include "core/model/books_messages.h"
 #include "core/model/exchange.h"
 #include "core/model/filter.h"
@@ -69,6 +70,7 @@ enum right {
 	F(CHANGE_BOOKS, 81, books_change, books_report, USER) \
 	F(TOTALS, 82, totals_query, totals, READER) \
 	F(IMPORT_JOBS, 83, job_page, imported, ADMIN) \
+	F(AMEND_HISTORY, 96, batch, empty, HOST_OWNER) \
 	F(PRIORITIES, 60, job_query, priority_page, READER) \
 	F(PLAN, 61, empty, plan_page, READER) \
 	F(TOP, 62, job_ids, empty, USER) \
@@ -388,6 +390,7 @@ RECORD(credentials, CREDENTIALS)
 	F(30, LIST(device), gpus) \
 	F(45, STR, door) /* where other agents may dial it */ \
 	F(5, LIST(run_id), runs) /* those that have not ended */ \
+	F(MUST | 90, BOOL, spool_full) \
 	F(6, BOOL, root)
 RECORD(registration, REGISTRATION)
 

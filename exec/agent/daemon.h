@@ -26,7 +26,7 @@ struct daemon {
 	uint32_t failures; /* of dialling */
 	struct worker *prober;
 	struct idmap quotas;
-	bool complained; /* of this outage */
+	struct strs complaints; /* logged in this outage, each once */
 
 	uint32_t controller_port; /* that we last dialled */
 	struct inbox inbox;
@@ -67,6 +67,9 @@ void runs_forward(struct daemon *d, const struct segment *segment);
 /* Names this boot, and finds what an earlier agent left. */
 int runs_recover(struct daemon *d, struct err *err);
 void runs_free(struct daemon *d);
+
+/* spool.c: whether there is room for that batch job */
+bool spool_takes(struct daemon *d, const struct launch *launch);
 
 /* stuck.c: finds the steps with unkillable processes, and reports them */
 void stuck_survey(struct daemon *d);

@@ -125,11 +125,14 @@ static struct ward *ward_new(struct daemon *d, const struct run_id *run)
 int runs_start(void *arg, const struct launch *launch, struct err *err)
 {
 	struct daemon *d = arg;
-	int claim = claim_create(d->node.spool, &launch->run, err);
-	int fd = claim < 0 ? -1 : spawner_spawn(d->spawner, claim, err);
 	struct launch here = *launch;
 	struct ward *ward;
+	int claim, fd;
 
+	if (!launch->how && !spool_takes(d, launch))
+		return START_DECLINED;
+	claim = claim_create(d->node.spool, &launch->run, err);
+	fd = claim < 0 ? -1 : spawner_spawn(d->spawner, claim, err);
 	if (claim >= 0)
 		close(claim);
 	if (fd < 0)

@@ -8,7 +8,7 @@
 #include "exec/home.h"
 #include "net/socket.h"
 
-enum { PAUSE_LEAST_MS = 20, PAUSE_MOST_MS = 2000 };
+enum { PAUSE_LEAST_MS = 20, PAUSE_MOST_MS = 2000, COMPLAINTS_MOST = 16 };
 /* With a twin, another controller may be waiting for us. */
 enum { TWIN_PAUSE_MOST_MS = 400, TWIN_HANDSHAKE_SECONDS = 2 };
 
@@ -30,10 +30,12 @@ static void on_closed(void *arg, const char *why)
 	 */
 	int ms = d->pause_ms / 2 + (int)(random_u64() % (d->pause_ms / 2));
 
-	if (!d->complained)
-		log_warning("no connection to the controller: %s",
-			    why ?: "it hung up");
-	d->complained = true;
+	why = why ?: "it hung up";
+	if (!strs_has(&d->complaints, why) &&
+	    d->complaints.n < COMPLAINTS_MOST) {
+		log_warning("no connection to the controller: %s", why);
+		strs_add(&d->complaints, why);
+	}
 	d->failures += !d->agent.connected || d->epoch;
 	hang_up(d);
 	event_add(d->redial, &(struct timeval){ ms / 1000, ms % 1000 * 1000L });
@@ -91,11 +93,11 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 		remember_twins(d);
 	if (d->spawner >= 0 && spawner_configure(d->spawner, info, &err) < 0)
 		log_error("%s", err.msg);
-	if (d->complained)
+	if (d->complaints.n)
 		log_info("connected to the controller");
 	conn_expect(d->uplink, conf_silence(&d->node.conf));
 	on_heartbeat(-1, 0, d);
-	d->complained = false;
+	strs_free(&d->complaints);
 	d->pause_ms = PAUSE_LEAST_MS;
 }
 
@@ -286,6 +288,7 @@ void uplink_free(struct daemon *d)
 	shelf_free(d->fetcher.shelf);
 	worker_free(d->prober);
 	hooks_free(&d->hooks);
+	strs_free(&d->complaints);
 	free(d->address);
 	event_free(d->redial);
 	event_free(d->heartbeat);

@@ -74,6 +74,16 @@ check "the doctor sees it" 1 "$(sluice doctor | grep -c 'head: the disk .* is ne
 rm $home/filler
 soon "it recovers by itself" accepted refused sbatch --hold --wrap true
 
+spool=$home/nodes/a/spool
+on a sh -c "cp $spool/[a-z]* . && mount -t tmpfs -o size=10m,mode=711 none $spool && mv boot cgroups $spool"
+on a sh -c "cat /dev/zero >$spool/filler" 2>/dev/null
+job=$(submit -w a -o /dev/null --no-requeue --wrap 'echo ran >>spared')
+soon "a node with a full disk is drained" 'a Spool disk is full' sinfo -hR -o '%N %E'
+soon "and its job goes back to the queue" PENDING squeue -h -j "$job" -o %T
+on a rm $spool/filler
+soon "and runs when there is room" $'NODE_FAIL\nCOMPLETED' sacct -nXPD -j "$job" -o State
+check "once" ran "$(cat spared)"
+
 cat >flood.py <<'END'
 import os, resource, socket, struct, subprocess, sys
 
