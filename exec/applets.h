@@ -20,6 +20,7 @@ enum applet_kind {
 	  "make this host a node or a login host of a cluster") \
 	F("token", token, OWN, "make a token with which hosts can join") \
 	F("remove", remove, OWN, "remove hosts, and revoke their keys") \
+	F("rekey", rekey, OWN, "replace the cluster's key") \
 	F("install", install, OWN, \
 	  "install the commands, and start with the system") \
 	F("uninstall", uninstall, OWN, \

@@ -45,6 +45,8 @@ void *db_column_record(sqlite3_stmt *statement, int column, schema_fn *schema,
 /* totals.c: adds a batch's stints. */
 int totals_put(struct db *db, const struct vec *stints, struct err *err);
 
+/* Refuses a format that this release does not know. */
+int schema_check(struct db *db, struct err *err);
 /* Brings the tables up to this release's version. */
 int schema_migrate(struct db *db, struct err *err);
 int schema_migrate_by(struct db *db, const char *const *steps, size_t n,

@@ -71,8 +71,8 @@ static int keep_copy(struct db *db, size_t version, struct err *err)
 		      : 0;
 }
 
-int schema_migrate_by(struct db *db, const char *const *steps, size_t n,
-		      struct err *err)
+/* The file's format, of which we know the first n; else -1. */
+static int read_format(struct db *db, size_t n, struct err *err)
 {
 	sqlite3_stmt *query = db_query(db, err, "PRAGMA user_version", "");
 	size_t version;
@@ -86,6 +86,22 @@ int schema_migrate_by(struct db *db, const char *const *steps, size_t n,
 			err,
 			"%s has format %zu, and this release knows up to %zu; use a newer sluice",
 			sqlite3_db_filename(db->handle, "main"), version, n);
+	return (int)version;
+}
+
+int schema_check(struct db *db, struct err *err)
+{
+	return read_format(db, LEN(migrations), err) < 0 ? -1 : 0;
+}
+
+int schema_migrate_by(struct db *db, const char *const *steps, size_t n,
+		      struct err *err)
+{
+	int format = read_format(db, n, err);
+	size_t version = format;
+
+	if (format < 0)
+		return -1;
 	if (version && version < n && keep_copy(db, version, err) < 0)
 		return -1;
 	for (; version < n; version++)

@@ -7,6 +7,8 @@
 
 #include "core/cluster/journal.h"
 
+#define SHELF_FOLDER "sluice" /* in StateSaveLocation */
+
 /* The shelf borrows the path. */
 struct shelf shelf_at(const char *folder);
 

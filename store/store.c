@@ -82,6 +82,17 @@ static int put_blob(struct db *db, const struct blob_row *row, struct err *err)
 		      "hb", &row->hash, &row->body);
 }
 
+static int purge_job(struct db *db, int64_t serial, struct err *err)
+{
+	if (db_run(db, err, "DELETE FROM jobs WHERE serial = ? AND done > 0",
+		   "i", serial) < 0)
+		return -1;
+	return sqlite3_changes(db->handle)
+		       ? db_run(db, err, "DELETE FROM steps WHERE serial = ?",
+				"i", serial)
+		       : 0;
+}
+
 static int put_batch(struct db *db, const struct batch *b, struct err *err)
 {
 	EACH (const struct job_row, row, &b->jobs)
@@ -95,6 +106,9 @@ static int put_batch(struct db *db, const struct batch *b, struct err *err)
 			return -1;
 	EACH (const struct blob_row, row, &b->blobs)
 		if (put_blob(db, row, err) < 0)
+			return -1;
+	EACH (const struct job_row, row, &b->purged)
+		if (purge_job(db, (int64_t)row->serial, err) < 0)
 			return -1;
 	if (totals_put(db, &b->stints, err) < 0)
 		return -1;

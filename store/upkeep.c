@@ -6,10 +6,9 @@
 #include "core/os/file.h"
 #include "store/db.h"
 
-/* The controller waits while we write, so we write little at a time and leave
- * it a gap that its busy handler cannot miss for long. */
+/* Jobs' commits wait behind ours, so we ask for little at a time. */
 #define SLICE_JOBS "2000"
-enum { GAP_MS = 20 };
+enum { SLICE_BYTES = 2 << 20 };
 
 static int run_script(struct db *db, const char *sql, struct err *err)
 {
@@ -40,6 +39,18 @@ bool is_database(const char *path)
 	if (fd >= 0)
 		close(fd);
 	return is;
+}
+
+int database_check_format(const char *path, struct err *err)
+{
+	struct db db = { 0 };
+	int rc = is_database(path) && (db_open(&db, path, false, err) < 0 ||
+				       schema_check(&db, err) < 0)
+			 ? -1
+			 : 0;
+
+	db_close(&db);
+	return rc;
 }
 
 static int copy_database(const char *from, const char *to, struct err *err)
@@ -200,33 +211,70 @@ static int attach_archive(struct db *db, const char *path,
 	return run_script(db, "PRAGMA archive.synchronous = FULL", err);
 }
 
-#define JOB_COLUMNS "serial, id, array_id, uid, submit, done, body"
-#define COPY_SLICE(how, to, from) \
-	"BEGIN;" how " INTO " to ".jobs (" JOB_COLUMNS ") SELECT " JOB_COLUMNS \
-	" FROM " from ".jobs WHERE serial IN slice;" how " INTO " to \
-	".steps SELECT serial, id, ended, body FROM " from \
-	".steps WHERE serial IN slice; COMMIT"
+/* Has the batch committed, and empties it. */
+static int hand_over(struct db *db, const struct scribe *scribe,
+		     struct batch *b, struct err *err)
+{
+	int64_t last =
+		scribe->commit
+			? 0
+			: read_number(db,
+				      db_query(db, err,
+					       "SELECT number FROM last_batch",
+					       ""),
+				      err);
+	int rc;
 
-/* Returns how many jobs went, or -1. */
+	b->number = last;
+	rc = last < 0	      ? -1
+	     : scribe->commit ? scribe->commit(scribe->arg, b, err)
+			      : db_commit(db, b, err);
+	wire_clear(batch_schema, b);
+	return rc;
+}
+
+/* Fills the table `slice` by a statement that takes the last serial of the
+ * slice before, and a time. Returns how many it has, or -1. */
+static int next_slice(struct db *db, const char *sql, int64_t before,
+		      struct err *err)
+{
+	int64_t after = read_number(
+		db, db_query(db, err, "SELECT max(serial) FROM slice", ""),
+		err);
+
+	if (after < 0 || db_run(db, err, "DELETE FROM slice", "") < 0 ||
+	    db_run(db, err, sql, "ii", after, before) < 0)
+		return -1;
+	return sqlite3_changes(db->handle);
+}
+
+#define JOB_COLUMNS "serial, id, array_id, uid, submit, done, body"
+
 static int purge_slice(struct db *db, const struct purge *purge,
 		       struct err *err)
 {
-	int n;
+	static const char to_archive[] =
+		"BEGIN;"
+		"REPLACE INTO archive.jobs (" JOB_COLUMNS
+		") SELECT " JOB_COLUMNS " FROM main.jobs WHERE serial IN slice;"
+		"REPLACE INTO archive.steps SELECT serial, id, ended, body FROM main.steps WHERE serial IN slice;"
+		"COMMIT";
+	struct batch b = { 0 };
+	sqlite3_stmt *rows;
+	int rc;
 
-	if (db_run(db, err,
-		   "INSERT INTO slice SELECT serial FROM main.jobs WHERE done > 0 AND done < ? LIMIT " SLICE_JOBS,
-		   "i", purge->before) < 0)
+	if (purge->archive && run_script(db, to_archive, err) < 0)
 		return -1;
-	n = sqlite3_changes(db->handle);
-	if (purge->archive &&
-	    run_script(db, COPY_SLICE("REPLACE", "archive", "main"), err) < 0)
-		return -1;
-	return run_script(
-		       db,
-		       "BEGIN IMMEDIATE; DELETE FROM main.steps WHERE serial IN slice; DELETE FROM main.jobs WHERE serial IN slice; DELETE FROM slice; COMMIT",
-		       err) < 0
-		       ? -1
-		       : n;
+	rows = db_query(db, err, "SELECT serial FROM slice", "");
+	while ((rc = db_next(db, rows, err)) > 0) {
+		struct job_row *row = NEW(struct job_row);
+
+		row->serial = sqlite3_column_int64(rows, 0);
+		vec_add(&b.purged, row);
+	}
+	rc = rc < 0 ? -1 : hand_over(db, &purge->scribe, &b, err);
+	wire_clear(batch_schema, &b);
+	return rc;
 }
 
 static int open_for_slices(struct db *db, const char *database,
@@ -248,64 +296,114 @@ static int make_private(const char *path, struct err *err)
 	return fd < 0 ? err_set(err, "cannot write %s: %m", path) : close(fd);
 }
 
+static int purge_slices(struct db *db, struct purge *purge, struct err *err)
+{
+	/* By serial, as a twin's own database shows the last purge only later.
+	 */
+	static const char old[] =
+		"INSERT INTO slice SELECT serial FROM main.jobs WHERE serial > ? AND +done BETWEEN 1 AND ? - 1 ORDER BY serial LIMIT " SLICE_JOBS;
+	int n;
+
+	while ((n = next_slice(db, old, purge->before, err)) > 0) {
+		if (!purge->dry_run && purge_slice(db, purge, err) < 0)
+			return -1;
+		purge->jobs += n;
+	}
+	return n;
+}
+
 int archive_purge(const char *database, struct purge *purge, struct err *err)
 {
 	const char *archive = purge->dry_run ? NULL : purge->archive;
 	struct db db = { 0 };
-	int64_t n = -1;
+	int rc = -1;
 
 	if ((!archive || make_private(archive, err) == 0) &&
-	    open_for_slices(&db, database, archive, &purge->origin, err) == 0) {
-		if (purge->dry_run)
-			purge->jobs = n = read_number(
-				&db,
-				db_query(
-					&db, err,
-					"SELECT count(*) FROM jobs WHERE done > 0 AND done < ?",
-					"i", purge->before),
-				err);
-		for (;
-		     !purge->dry_run && (n = purge_slice(&db, purge, err)) > 0;
-		     sqlite3_sleep(GAP_MS))
-			purge->jobs += n;
-	}
+	    open_for_slices(&db, database, archive, &purge->origin, err) == 0)
+		rc = purge_slices(&db, purge, err);
 	db_close(&db);
-	return n < 0 ? -1 : 0;
+	return rc;
 }
 
-/* Goes on from the slice before. Returns how many jobs came back, or -1. */
-static int put_back_slice(struct db *db, int64_t *after, struct err *err)
+/* Both return the size of the row's body. */
+static size_t take_step(sqlite3_stmt *found, struct batch *b)
 {
+	struct step_row *row = NEW(struct step_row);
+
+	*row = (struct step_row){ sqlite3_column_int64(found, 0),
+				  sqlite3_column_int64(found, 1),
+				  sqlite3_column_int(found, 2) };
+	db_column_bytes(found, 3, &row->body);
+	vec_add(&b->steps, row);
+	return row->body.len;
+}
+
+static size_t take_job(sqlite3_stmt *found, struct batch *b)
+{
+	struct job_row *row = NEW(struct job_row);
+
+	*row = (struct job_row){
+		sqlite3_column_int64(found, 0), sqlite3_column_int64(found, 1),
+		sqlite3_column_int64(found, 2), sqlite3_column_int64(found, 3),
+		sqlite3_column_int64(found, 4), sqlite3_column_int64(found, 5)
+	};
+	db_column_bytes(found, 6, &row->body);
+	vec_add(&b->jobs, row);
+	return row->body.len;
+}
+
+static int put_back_rows(struct db *db, const struct scribe *scribe,
+			 const char *sql,
+			 size_t (*take)(sqlite3_stmt *, struct batch *),
+			 struct err *err)
+{
+	sqlite3_stmt *rows = db_query(db, err, sql, "");
+	struct batch b = { 0 };
+	int more = 1;
+
+	while (more > 0) {
+		for (size_t bytes = 0; bytes < SLICE_BYTES &&
+				       (more = db_next(db, rows, err)) > 0;)
+			bytes += take(rows, &b);
+		if (more >= 0 && !batch_is_empty(&b) &&
+		    hand_over(db, scribe, &b, err) < 0)
+			more = -1;
+	}
+	sqlite3_reset(rows);
+	wire_clear(batch_schema, &b);
+	return more;
+}
+
+static int put_back_slices(struct db *db, struct purge *purge, struct err *err)
+{
+	static const char missing[] =
+		"INSERT INTO slice SELECT serial FROM archive.jobs AS old WHERE serial > ? AND done < ?"
+		" AND NOT EXISTS (SELECT 1 FROM main.jobs WHERE serial = old.serial) ORDER BY serial LIMIT " SLICE_JOBS;
+	static const char steps[] =
+		"SELECT serial, id, ended, body FROM archive.steps WHERE serial IN slice";
+	static const char jobs[] = "SELECT " JOB_COLUMNS
+				   " FROM archive.jobs WHERE serial IN slice";
 	int n;
 
-	if (db_run(db, err, "DELETE FROM slice", "") < 0 ||
-	    db_run(db, err,
-		   "INSERT INTO slice SELECT serial FROM archive.jobs AS old WHERE serial > ? AND NOT EXISTS (SELECT 1 FROM main.jobs WHERE serial = old.serial) ORDER BY serial LIMIT " SLICE_JOBS,
-		   "i", *after) < 0)
-		return -1;
-	n = sqlite3_changes(db->handle);
-	*after = read_number(
-		db, db_query(db, err, "SELECT max(serial) FROM slice", ""),
-		err);
-	return *after < 0 || run_script(db,
-					COPY_SLICE("INSERT OR IGNORE", "main",
-						   "archive"),
-					err) < 0
-		       ? -1
-		       : n;
+	/* Steps go first, since a job that is there is not put back again. */
+	while ((n = next_slice(db, missing, INT64_MAX, err)) > 0) {
+		if (put_back_rows(db, &purge->scribe, steps, take_step, err) <
+			    0 ||
+		    put_back_rows(db, &purge->scribe, jobs, take_job, err) < 0)
+			return -1;
+		purge->jobs += n;
+	}
+	return n;
 }
 
-int archive_put_back(const char *database, const char *archive,
-		     const struct hash *origin, uint64_t *jobs, struct err *err)
+int archive_put_back(const char *database, struct purge *purge, struct err *err)
 {
 	struct db db = { 0 };
-	int64_t after = 0;
-	int n = -1;
+	int rc = open_for_slices(&db, database, purge->archive, &purge->origin,
+				 err) < 0
+			 ? -1
+			 : put_back_slices(&db, purge, err);
 
-	if (open_for_slices(&db, database, archive, origin, err) == 0)
-		for (; (n = put_back_slice(&db, &after, err)) > 0;
-		     sqlite3_sleep(GAP_MS))
-			*jobs += n;
 	db_close(&db);
-	return n;
+	return rc;
 }

@@ -6,6 +6,8 @@
 #include "core/model/batch.h"
 
 bool is_database(const char *path);
+/* Refuses one that a newer release wrote. */
+int database_check_format(const char *path, struct err *err);
 
 /* A backup is a copy of the database as of one commit, with `files`, a vec of
  * struct entry whose keys are their paths in the cluster's folder. */
@@ -18,16 +20,25 @@ int backup_unpack(const char *path, const char *fresh, struct vec *files,
  * forgotten: the last ids given out, and which jobs have started since. */
 int backup_catch_up(const char *fresh, const char *database, struct err *err);
 
+/* Who changes the history: the controller, so that a twin does the same.
+ * Without a function the database is written here, and no controller may be
+ * running. */
+struct scribe {
+	int (*commit)(void *arg, const struct batch *b, struct err *err);
+	void *arg;
+};
+
 struct purge {
+	struct scribe scribe;
 	int64_t before; /* jobs that were done before this time go */
 	const char *archive; /* NULL for none; else made, or added to */
 	struct hash origin; /* of the cluster, to which an archive belongs */
 	bool dry_run;
-	uint64_t jobs; /* how many went, or would */
+	uint64_t jobs; /* how many went or came back, or would */
 };
 
 /* A job is in the archive, and synced, before it leaves the database. */
 int archive_purge(const char *database, struct purge *purge, struct err *err);
-int archive_put_back(const char *database, const char *archive,
-		     const struct hash *origin, uint64_t *jobs,
+/* Undoes the purges that went into the archive. */
+int archive_put_back(const char *database, struct purge *purge,
 		     struct err *err);

@@ -39,6 +39,7 @@ static const struct {
 	{ MSG_AWAIT_NODES, on_await_nodes },
 	{ MSG_LIST_BOOKS, on_list_books },
 	{ MSG_IMPORT_JOBS, on_import_jobs },
+	{ MSG_AMEND_HISTORY, on_amend_history },
 	{ MSG_CHANGE_BOOKS, on_change_books },
 	{ MSG_CHANGE_RESERVATION, on_change_reservation },
 	{ MSG_LIST_RESOURCES, on_list_resources },

@@ -63,5 +63,5 @@ void batch_put_blob(struct batch *b, const struct hash *hash,
 bool batch_is_empty(const struct batch *b)
 {
 	return !b->jobs.n && !b->steps.n && !b->entries.n && !b->blobs.n &&
-	       !b->stints.n;
+	       !b->stints.n && !b->purged.n;
 }

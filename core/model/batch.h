@@ -44,6 +44,8 @@ RECORD(blob_row, BLOB_ROW)
 	F(3, LIST(step_row), steps) \
 	F(4, LIST(entry), entries) \
 	F(5, LIST(blob_row), blobs) \
+	F(6, LIST(job_row), \
+	  purged) /* these go, with their steps, by serial */ \
 	F(20, LIST(stint), stints) /* to add to the totals of usage */
 RECORD(batch, BATCH)
 

@@ -1,9 +1,11 @@
 /* Starting and stopping the daemons of this host. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
@@ -12,8 +14,9 @@
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
+#include "net/socket.h"
 
-enum { READY_SECONDS = 60, STOP_MS = 30000 };
+enum { READY_SECONDS = 60, STOP_MS = 30000, KNOCK_AGAIN_MS = 20 };
 
 void lock_home(const char *home)
 {
@@ -59,12 +62,49 @@ void link_commands(const char *home)
 	}
 }
 
+/* Calls, says nothing, and sees whether a running loop hangs up in turn. A
+ * call that is still queued when its process ends is reset instead. */
+static bool is_knock_heard(const char *path)
+{
+	struct err err;
+	struct pollfd call = { unix_connect(path, &err), POLLIN, 0 };
+	bool heard;
+
+	if (call.fd < 0)
+		return false;
+	shutdown(call.fd, SHUT_WR);
+	heard = poll(&call, 1, STOP_MS) > 0 &&
+		read(call.fd, &(char){ 0 }, 1) >= 0;
+	close(call.fd);
+	return heard;
+}
+
+/* A daemon that has been killed or asked to stop holds its lock until its last
+ * thread has gone, so the lock alone does not show that it will go on. */
+pid_t await_daemon(const char *home, const char *node)
+{
+	char *path = path_in(node ? home_node(home, node) : home, HOME_SOCKET);
+	int64_t deadline = clock_ms() + STOP_MS;
+	int heard = 0;
+	pid_t pid;
+
+	/* The first knock may share its turn of the loop with a signal. */
+	while ((pid = home_daemon(home, node)) && heard < 2 &&
+	       clock_ms() < deadline) {
+		heard = is_knock_heard(path) ? heard + 1 : 0;
+		if (!heard)
+			process_await_exit(pid, KNOCK_AGAIN_MS);
+	}
+	free(path);
+	return pid;
+}
+
 void start_controller(const char *home)
 {
 	struct err err;
 	int ready;
 
-	if (home_daemon(home, NULL))
+	if (await_daemon(home, NULL))
 		return;
 	ready = home_start_daemon(home, NULL, &err);
 	if (ready < 0 || daemon_await(ready, &err) < 0)
@@ -78,7 +118,7 @@ void start_agents(const char *home, const struct strs *names)
 
 	raise_file_limit();
 	for (uint32_t i = 0; i < names->n; i++) {
-		pid_t running = home_daemon(home, names->v[i]);
+		pid_t running = await_daemon(home, names->v[i]);
 
 		if (running)
 			kill(running, SIGUSR1);
@@ -94,10 +134,22 @@ void start_agents(const char *home, const struct strs *names)
 	free(ready);
 }
 
+struct strs running_agents(const char *home)
+{
+	struct strs nodes = { 0 }, running = { 0 };
+
+	home_list_nodes(home, &nodes);
+	EACH (const char, node, &nodes)
+		if (home_daemon(home, node))
+			strs_add(&running, node);
+	strs_free(&nodes);
+	return running;
+}
+
 static void on_alarm(int signal UNUSED)
 {
 	static const char message[] =
-		"sluice: error: some nodes did not register in time; see `sluice status` and the logs\n";
+		"sluice: error: some nodes did not register in time; `sluice doctor` may say why\n";
 
 	_exit(write(STDERR_FILENO, message, sizeof message - 1) < 0 ? 2 : 1);
 }

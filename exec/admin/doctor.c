@@ -9,6 +9,7 @@
 
 #include "core/model/version.h"
 #include "core/os/file.h"
+#include "core/os/log.h"
 #include "core/os/user.h"
 #include "core/text/hostlist.h"
 #include "core/text/words.h"
@@ -77,6 +78,21 @@ static int reach(const char *address, struct err *err)
 	return errno ? err_set(err, "%m") : 0;
 }
 
+/* Why the agent last lost its controller, or was refused by it. */
+static const char *last_complaint(const char *home, const char *node)
+{
+	static const char mark[] = "no connection to the controller: ";
+	struct buf log = { 0 };
+	struct err err;
+	char *last = NULL;
+
+	file_read(xasprintf("%s/" HOME_LOGS "/node-%s.log", home, node), &log,
+		  2 * (size_t)LOG_MAX_BYTES, &err);
+	for (char *at = log.p; at && (at = strstr(at, mark));)
+		last = at += strlen(mark);
+	return last ? xstrndup(last, strcspn(last, "\n")) : NULL;
+}
+
 static void explain_silence(struct exam *e, const char *self)
 {
 	const char *address = home_read_line(e->home, HOME_ADDRESS),
@@ -90,21 +106,35 @@ static void explain_silence(struct exam *e, const char *self)
 		find(e, true, self,
 		     "the controller's port %s cannot be reached (%s); check that it is up, and allow that TCP port through its firewall",
 		     address, err.msg);
+	else if (joined && last_complaint(e->home, joined))
+		find(e, true, self,
+		     "the controller does not serve this host: %s. To join again, run here what `sluice token` prints there",
+		     last_complaint(e->home, joined));
 	else
 		find(e, true, self,
 		     "the controller does not serve this host; see %s/" HOME_LOGS,
 		     e->home);
 }
 
-static void list_users(struct strs *users)
+static void list_users(struct exam *e)
 {
+	struct strs *users = &e->question.users;
+
 	if (getuid() != 0) {
 		env_set(users, user_name(getuid()), "%u", getuid());
 		return;
 	}
-	for (const struct passwd *p; users->n < USERS_MOST && (p = getpwent());)
-		if (p->pw_uid >= FIRST_USER && p->pw_uid <= LAST_USER)
-			env_set(users, p->pw_name, "%u", p->pw_uid);
+	for (const struct passwd *p; (p = getpwent());) {
+		if (p->pw_uid < FIRST_USER || p->pw_uid > LAST_USER)
+			continue;
+		if (users->n == USERS_MOST) {
+			find(e, false, short_hostname(),
+			     "only the first %d users are compared; the others can run this themselves",
+			     USERS_MOST);
+			return;
+		}
+		env_set(users, p->pw_name, "%u", p->pw_uid);
+	}
 }
 
 /* Leaves a file among the homes, which a host that shares them will see. */
@@ -124,6 +154,10 @@ static void leave_marker(struct exam *e)
 			   user && getuid() != 0 ? user->pw_dir : e->shared);
 	fd = mkstemp(marker);
 	e->question.marker = fd < 0 ? NULL : marker;
+	if (fd < 0)
+		find(e, false, short_hostname(),
+		     "whether %s is shared was not checked, as no file can be made there (%m); run this as a user with a home",
+		     e->shared);
 }
 
 static void compare_users(struct exam *e, const char *host,
@@ -156,13 +190,16 @@ static void report_confinement(struct exam *e, const char *host,
 	strs_free(&lines);
 }
 
-static void examine(struct exam *e, const char *host)
+/* `member` is the name by which the controller knows the host; NULL is its own.
+ */
+static void examine(struct exam *e, const char *host, const char *member)
 {
+	bool is_controller = !member || str_eq(member, CONTROLLER_NAME);
 	int64_t asked = clock_now();
 	const struct probe *answer;
 	struct err err;
 
-	e->question.node = (char *)host;
+	e->question.node = (char *)member;
 	answer = rpc_call(&e->rpc, MSG_PROBE, &e->question, &err);
 	if (!answer && err.code == E_ACCESS_DENIED) {
 		find(e, false, host,
@@ -170,14 +207,17 @@ static void examine(struct exam *e, const char *host)
 		return;
 	}
 	if (!answer) {
-		find(e, true, host,
-		     "its agent is not connected or does not answer; run `sluice doctor` there");
+		find(e, true, host, "%s; run `sluice doctor` there",
+		     !member ? "the controller did not answer"
+		     : is_controller
+			     ? "it is not standing by, so nothing would take over"
+			     : "its agent is not connected or does not answer");
 		return;
 	}
 	EACH (const char, fault, &answer->faults)
 		find(e, true, host, "%s", fault);
 	compare_users(e, host, answer);
-	if (e->question.marker && !answer->sees_marker)
+	if (e->question.marker && !answer->sees_marker && !is_controller)
 		find(e, true, host,
 		     "%1$s is not shared with this host. Add here to /etc/exports, and run `exportfs -ra`:\n    %1$s HOST(rw,sync,no_subtree_check)\n  and there to /etc/fstab, and run `mount %1$s`:\n    %2$s:%1$s %1$s nfs defaults,_netdev 0 0",
 		     e->shared, short_hostname());
@@ -205,11 +245,6 @@ static void examine_cluster(struct exam *e, const struct cluster_info *info)
 
 	if (!nodes)
 		fatal("%s", err.msg);
-	if (!str_eq(info->version, SLUICE_VERSION))
-		find(e, true, "controller",
-		     "it runs sluice %s, and this is " SLUICE_VERSION
-		     "; run `sluice restart` on the older one's host",
-		     info->version);
 	EACH (const struct membership, m, &page->members)
 		if (m->role == ROLE_LOGIN)
 			strs_add(&hosts, m->name);
@@ -218,13 +253,17 @@ static void examine_cluster(struct exam *e, const struct cluster_info *info)
 		    !(node->status.flags & (NODE_CLOUD | NODE_FUTURE)))
 			strs_add(&hosts, node->name);
 	hostlist_sort(&hosts);
-	list_users(&e->question.users);
+	list_users(e);
 	leave_marker(e);
+	examine(e, info->host, NULL);
+	if (info->epoch)
+		examine(e, "twin", CONTROLLER_NAME);
 	EACH (const char, host, &hosts)
-		examine(e, host);
+		examine(e, host, host);
 	if (e->question.marker)
 		unlink(e->question.marker);
-	printf("Checked %u hosts of cluster %s.\n", hosts.n, info->name);
+	printf("Checked the controller and %u hosts of cluster %s.\n", hosts.n,
+	       info->name);
 }
 
 /* HOST on an exports line stands for each of the hosts. */

@@ -2,22 +2,25 @@
 #include <stdio.h>
 
 #include "core/model/version.h"
+#include "core/os/file.h"
+#include "core/text/hostlist.h"
 #include "exec/admin/admin.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
+#include "store/upkeep.h"
 
-static const struct cluster_info *ask_controller(const char *home)
+static const void *ask_controller(const char *home, enum msg_type type)
 {
 	struct err err;
 
-	return rpc_call(&(struct rpc){ .home = home, .hasty = true }, MSG_PING,
+	return rpc_call(&(struct rpc){ .home = home, .hasty = true }, type,
 			NULL, &err);
 }
 
 static int take_down(const char *home, bool brief)
 {
-	const struct cluster_info *info = ask_controller(home);
+	const struct cluster_info *info = ask_controller(home, MSG_PING);
 	const char *joined = home_read_line(home, HOME_JOINED);
 	struct strs nodes = { 0 };
 
@@ -51,21 +54,26 @@ int down_main(char **args)
 	return take_down(existing_home(o.dir), o.brief);
 }
 
+void check_controller_can_start(const char *home)
+{
+	struct err err;
+
+	if (!home_read_site(home, &err) ||
+	    database_check_format(path_in(home, HOME_STATE "/" HOME_DATABASE),
+				  &err) < 0)
+		fatal("%s", err.msg);
+}
+
 int restart_main(char **args)
 {
 	const char *home = existing_home_from(args);
 	const char *joined = home_read_line(home, HOME_JOINED);
-	struct strs nodes = { 0 }, running = { 0 };
-	struct err err;
+	struct strs running;
 
 	lock_home(home);
-	/* What would keep the controller from coming back is found first. */
-	if (!joined && !home_read_site(home, &err))
-		fatal("%s", err.msg);
-	home_list_nodes(home, &nodes);
-	EACH (const char, node, &nodes)
-		if (home_daemon(home, node))
-			strs_add(&running, node);
+	if (!joined)
+		check_controller_can_start(home);
+	running = running_agents(home);
 	stop_daemons(home, true, &running, false);
 	if (joined) {
 		start_joined(home, joined);
@@ -77,6 +85,20 @@ int restart_main(char **args)
 	}
 	puts("This host's daemons now run sluice " SLUICE_VERSION ".");
 	return 0;
+}
+
+/* Those of that role whose keys the controller honours, but for our own. */
+static void show_members(const struct member_page *page, enum role role,
+			 const struct strs *own, const char *heading)
+{
+	struct strs names = { 0 };
+
+	EACH (const struct membership, m, &page->members)
+		if (m->role == role && !strs_has(own, m->name))
+			strs_add(&names, m->name);
+	hostlist_sort(&names);
+	if (names.n)
+		printf("  %-24s%s\n", heading, hostlist_fold(&names));
 }
 
 static bool show_daemon(const char *home, const char *node)
@@ -94,8 +116,9 @@ static bool show_daemon(const char *home, const char *node)
 int status_main(char **args)
 {
 	const char *home = existing_home_from(args);
-	const struct cluster_info *info = ask_controller(home);
+	const struct cluster_info *info = ask_controller(home, MSG_PING);
 	bool joined = home_read_line(home, HOME_JOINED), all;
+	const struct member_page *members;
 	struct strs nodes = { 0 };
 
 	if (info)
@@ -111,5 +134,10 @@ int status_main(char **args)
 	home_list_nodes(home, &nodes);
 	EACH (const char, node, &nodes)
 		all &= show_daemon(home, node);
+	members = info ? ask_controller(home, MSG_LIST_MEMBERS) : NULL;
+	if (members) {
+		show_members(members, ROLE_COMPUTE, &nodes, "other nodes");
+		show_members(members, ROLE_LOGIN, &nodes, "login hosts");
+	}
 	return info && all ? 0 : 1;
 }

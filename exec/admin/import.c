@@ -127,14 +127,8 @@ static void read_file(struct reading *r)
 
 static int import_archive(const char *dir, const char *path)
 {
-	const char *home = existing_home(dir);
-	struct hash origin = cluster_mark(home);
-	uint64_t n = 0;
-	struct err err;
-
-	must(archive_put_back(database_of(home), path, &origin, &n, &err),
-	     &err);
-	printf("%ju jobs are back from the archive.\n", (uintmax_t)n);
+	printf("%ju jobs are back from the archive.\n",
+	       (uintmax_t)put_archive_back(existing_home(dir), path));
 	return 0;
 }
 

@@ -41,7 +41,7 @@ struct visit {
 	struct conn *conn;
 	const struct enrolment *request;
 	struct enrolment *answer;
-	bool reached;
+	bool reached, refused;
 	struct err err;
 };
 
@@ -64,9 +64,12 @@ static void on_answer(void *arg, const struct frame *f)
 			? message_decode(f->type, f->data, f->len, &v->err)
 			: NULL;
 
+	v->refused = refusal;
 	if (refusal)
-		fatal("%s", refusal->message);
-	v->answer = wire_new(enrolment_schema, f->data, f->len, &v->err);
+		err_set(&v->err, "%s", refusal->message);
+	else
+		v->answer =
+			wire_new(enrolment_schema, f->data, f->len, &v->err);
 	event_base_loopbreak(v->base);
 }
 
@@ -74,13 +77,16 @@ static void on_closed(void *arg, const char *why)
 {
 	struct visit *v = arg;
 
-	err_set(&v->err, "%s", why ?: "it hung up");
+	if (!v->refused)
+		err_set(&v->err, "%s", why ?: "it hung up");
 	event_base_loopbreak(v->base);
 }
 
+/* NULL if the controller refuses. */
 static struct enrolment *ask_to_join(const char *address,
 				     const struct keyring *guest,
-				     const struct enrolment *request)
+				     const struct enrolment *request,
+				     struct err *refusal)
 {
 	static const struct conn_handlers handlers = { on_answer, on_closed,
 						       on_session };
@@ -97,7 +103,8 @@ static struct enrolment *ask_to_join(const char *address,
 		event_base_dispatch(v.base);
 		conn_free(v.conn);
 	}
-	if (!v.answer)
+	*refusal = v.err;
+	if (!v.answer && !v.refused)
 		fatal("cannot join the cluster at %s: %s%s", address, v.err.msg,
 		      strstr(v.err.msg, "cluster")
 			      ? ""
@@ -133,14 +140,52 @@ static const char *claim_home(const struct options *o, const char *name)
 	return home;
 }
 
+/* Asks to join with the key in that file, which is made if need be. */
+static int enrol(const char *address, const struct keyring *guest,
+		 struct enrolment request, const char *key, struct err *err)
+{
+	const struct enrolment *answer;
+	struct keyring keys;
+
+	must(keypair_load(&keys.own, key, err), err);
+	request.public_key =
+		(struct buf){ (char *)keys.own.public_key, PUBLIC_KEY_BYTES };
+	answer = ask_to_join(address, guest, &request, err);
+	if (!answer)
+		return -1;
+	must(keyring_accept(&keys, answer,
+			    path_in(path_dir(key), NODE_CERTIFICATE), err),
+	     err);
+	return 0;
+}
+
+/* A key from an earlier join may have been revoked because it was stolen, so it
+ * is used only if the controller insists on it. */
+static void get_certificate(const char *address, const struct keyring *guest,
+			    const struct enrolment *request, const char *folder)
+{
+	char *key = path_in(folder, NODE_KEY),
+	     *fresh = xasprintf("%s.new", key);
+	struct err err;
+
+	if (enrol(address, guest, *request, fresh, &err) == 0) {
+		if (rename(fresh, key) < 0 || sync_parent(key) < 0)
+			fatal("cannot write %s: %m", key);
+		return;
+	}
+	unlink(fresh);
+	if (access(key, F_OK) < 0 ||
+	    enrol(address, guest, *request, key, &err) < 0)
+		fatal("%s", err.msg);
+}
+
 int join_main(char **args)
 {
 	struct options o = { 0 };
 	struct opts opts = { options, &o };
 	struct node self = { .hostname = short_hostname() };
-	struct keyring guest, keys;
+	struct keyring guest;
 	const char *home, *folder, *address;
-	struct enrolment request;
 	struct err err;
 
 	command_parse(&opts, args, SYNOPSIS);
@@ -156,15 +201,10 @@ int join_main(char **args)
 	home = claim_home(&o, self.name);
 	folder = home_node(home, self.name);
 	must(make_dirs(folder, 0755, &err), &err);
-	must(keypair_load(&keys.own, path_in(folder, NODE_KEY), &err), &err);
-	request = (struct enrolment){ self.name,
-				      { (char *)keys.own.public_key,
-					PUBLIC_KEY_BYTES },
-				      .login = o.login,
-				      .node = &self };
-	must(keyring_accept(&keys, ask_to_join(address, &guest, &request),
-			    path_in(folder, NODE_CERTIFICATE), &err),
-	     &err);
+	get_certificate(address, &guest,
+			&(struct enrolment){ self.name, .login = o.login,
+					     .node = &self },
+			folder);
 	must(home_write_line(home, HOME_ADDRESS, address, &err), &err);
 	must(home_write_line(home, HOME_JOINED, self.name, &err), &err);
 	stop_daemons(home, false, &(struct strs){ &self.name, 1 }, false);

@@ -50,21 +50,51 @@ char *public_address(const char *home)
 	return address[0] == '[' ? xasprintf("'%s'", address) : address;
 }
 
+void withdraw_tokens(const char *home)
+{
+	call(home, MSG_ADD_TOKEN, NULL);
+}
+
+void invite_hosts(const char *home, const char *when)
+{
+	const char *address = public_address(home);
+	struct token terms = { .expires = clock_now() +
+					  TOKEN_MINUTES * INT64_C(60) };
+
+	printf("%s, run this on each (with --login for a login host):\n  sluice join %s %s\n",
+	       when, address, issue_token(home, terms));
+}
+
 struct options {
 	char *dir;
 	struct token terms;
-	uint32_t minutes;
+	char *expires;
 	bool withdraw;
 };
 
 #define AT(member) offsetof(struct options, member)
+
+/* Zero for never. */
+static int64_t expiry(const struct options *o)
+{
+	uint32_t minutes = o->terms.nodes ? INFINITE : TOKEN_MINUTES;
+	struct err err;
+
+	/* As a time limit, zero would mean for ever. */
+	if (o->expires && !o->expires[strspn(o->expires, "0:-")])
+		fatal("--expires %s leaves no time; say UNLIMITED for a token that never expires",
+		      o->expires);
+	if (o->expires && parse_minutes(o->expires, &minutes, &err) < 0)
+		fatal("--expires: %s", err.msg);
+	return minutes == INFINITE ? 0 : clock_now() + minutes * INT64_C(60);
+}
 
 int token_main(char **args)
 {
 	static const struct opt options[] = {
 		{ "dir", 0, &type_text, AT(dir), "DIR",
 		  "the cluster's folder" },
-		{ "expires", 0, &type_minutes, AT(minutes), "TIME",
+		{ "expires", 0, &type_text, AT(expires), "TIME",
 		  "after this long, e.g. 30, 7-0 or UNLIMITED; by default an hour" },
 		{ "once", 0, &type_flag, AT(terms.once), NULL,
 		  "admit only one host" },
@@ -79,15 +109,16 @@ int token_main(char **args)
 
 	command_parse_options(options, &o, args, "[OPTION...]");
 	home = existing_home(o.dir);
+	if (o.withdraw && (o.expires || o.terms.once || o.terms.nodes))
+		fatal("--withdraw is for all tokens, and takes no terms");
+	if (home_read_line(home, HOME_JOINED))
+		fatal("tokens are made and withdrawn on the controller's host");
 	if (o.withdraw) {
-		call(home, MSG_ADD_TOKEN, NULL);
+		withdraw_tokens(home);
 		return 0;
 	}
 	address = public_address(home);
-	o.minutes = o.minutes ?: o.terms.nodes ? INFINITE : TOKEN_MINUTES;
-	o.terms.expires = o.minutes == INFINITE
-				  ? 0
-				  : clock_now() + o.minutes * INT64_C(60);
+	o.terms.expires = expiry(&o);
 	printf("sluice join %s %s\n", address, issue_token(home, o.terms));
 	return 0;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "core/os/user.h"
 #include "exec/admin/admin.h"
 #include "exec/agent/hardware.h"
 #include "exec/applets.h"
@@ -78,7 +79,7 @@ static char *choose_conf(const char *home, const struct options *o,
 	struct err err;
 
 	if (given && !str_eq(given, current)) {
-		if (home_daemon(home, NULL))
+		if (await_daemon(home, NULL))
 			fatal("the cluster is running with %s; run `sluice down` first",
 			      current ?: "another file");
 		if (exists && S_ISREG(st.st_mode) &&
@@ -136,11 +137,27 @@ static void choose_door(const char *home, const struct options *o,
 		   !host_is_local(host)) {
 		fatal("%s is not an address of this host", host);
 	}
+	if (wanted && !list_has("0.0.0.0,::", host) && !host_is_local(host))
+		say("warning: here %s is not a name of this host; other hosts must be able to reach it by that name",
+		    host);
+	if (current)
+		say("warning: hosts that joined at %s go on dialling that; if it no longer leads here, have them join again",
+		    current);
 	stop_daemons(home, true, &(struct strs){ 0 }, false);
 	if (wanted)
 		must(home_write_line(home, HOME_LISTEN, wanted, &err), &err);
 	else
 		unlink(path_in(home, HOME_LISTEN));
+}
+
+static void check_slurm_user(const char *name)
+{
+	struct err err;
+
+	if (name && geteuid() == 0 &&
+	    user_parse(name, &(uint32_t){ 0 }, &err) < 0)
+		say("warning: SlurmUser %s does not exist, so the controller runs as root",
+		    name);
 }
 
 static const struct site *bring_up(const char *home, const struct options *o,
@@ -157,6 +174,7 @@ static const struct site *bring_up(const char *home, const struct options *o,
 	if (o->conf)
 		EACH (const char, warning, &site->warnings)
 			say("warning: %s", warning);
+	check_slurm_user(site->conf.controller_user);
 	EACH (const struct node, node, &site->nodes)
 		if (!(node->status.flags & (NODE_CLOUD | NODE_FUTURE)) &&
 		    host_is_local(node->addr))
@@ -202,11 +220,6 @@ int up_main(char **args)
 	if (o.hosts)
 		return enlist_hosts(home, o.hosts, o.remote_dir);
 	if (o.listen && !str_eq(o.listen, "off"))
-		printf("To add hosts in the next hour, run this on each (with --login for a login host):\n  sluice join %s %s\n",
-		       public_address(home),
-		       issue_token(home,
-				   (struct token){ .expires = clock_now() +
-							      TOKEN_MINUTES *
-								      60 }));
+		invite_hosts(home, "To add hosts in the next hour");
 	return 0;
 }

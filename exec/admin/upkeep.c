@@ -11,15 +11,18 @@
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
+#include "store/shelf.h"
 #include "store/upkeep.h"
 
 #define KEY_FILE (HOME_STATE "/" CLUSTER_KEY)
+#define MARK_FILE (HOME_STATE "/" CLUSTER_MARK)
 
-/* What a backup holds beside the database. All but the key lie beside
+/* What a backup holds beside the database. Those without a folder lie beside
  * slurm.conf. */
-static const char *const kept_files[] = { KEY_FILE,	   HOME_CONF,
-					  "gres.conf",	   "cgroup.conf",
-					  "topology.conf", "job_submit.lua" };
+static const char *const kept_files[] = { KEY_FILE,	   MARK_FILE,
+					  HOME_CONF,	   "gres.conf",
+					  "cgroup.conf",   "topology.conf",
+					  "job_submit.lua" };
 
 struct options {
 	char *dir, *age, *archive;
@@ -45,12 +48,80 @@ const char *database_of(const char *home)
 
 struct hash cluster_mark(const char *home)
 {
-	struct buf key = { 0 };
+	struct buf bytes = { 0 };
+	struct hash mark;
 	struct err err;
 
-	must(file_read(path_in(home, KEY_FILE), &key, CONF_MAX_BYTES, &err),
+	if (file_read(path_in(home, MARK_FILE), &bytes, sizeof mark, &err) ==
+		    0 &&
+	    bytes.len == sizeof mark) {
+		memcpy(&mark, bytes.p, sizeof mark);
+		return mark;
+	}
+	buf_cut(&bytes, 0);
+	must(file_read(path_in(home, KEY_FILE), &bytes, CONF_MAX_BYTES, &err),
 	     &err);
-	return hash_bytes(key.p, key.len);
+	return hash_bytes(bytes.p, bytes.len);
+}
+
+/* The folder of the journal that two controllers keep; NULL if they keep none.
+ */
+static const char *journal_of(const char *home)
+{
+	struct err err;
+	const struct site *site = home_read_site(home, &err);
+	const char *folder;
+	uint64_t epoch;
+
+	if (!site || site->conf.controller_hosts.n < 2 ||
+	    !site->conf.shared_folder)
+		return NULL;
+	folder = path_in(site->conf.shared_folder, SHELF_FOLDER);
+	return shelf_at(folder).newest((void *)folder, &epoch, &err) == 0 &&
+			       epoch
+		       ? folder
+		       : NULL;
+}
+
+void refuse_with_journal(const char *home, const char *deed)
+{
+	const char *journal = journal_of(home);
+
+	if (journal)
+		fatal("to %s with two controllers: let the first lead; run `sluice down` on the second and then on the first; move away %s and the second's own folder; run this on the first; start the second as a new one; and run `sluice restart` on all other hosts",
+		      deed, journal);
+}
+
+static int ask_to_commit(void *rpc, const struct batch *b, struct err *err)
+{
+	void *reply = rpc_call(rpc, MSG_AMEND_HISTORY, b, err);
+
+	wire_free(empty_schema, reply);
+	return reply ? 0 : -1;
+}
+
+static struct scribe find_scribe(const char *home)
+{
+	static struct rpc rpc;
+
+	rpc.home = home;
+	if (await_daemon(home, NULL))
+		return (struct scribe){ ask_to_commit, &rpc };
+	if (journal_of(home))
+		fatal("the other controller would not learn of this; run `sluice up` first");
+	lock_home(home);
+	return (struct scribe){ 0 };
+}
+
+uint64_t put_archive_back(const char *home, const char *archive)
+{
+	const char *database = database_of(home);
+	struct purge purge = { find_scribe(home), .archive = archive,
+			       .origin = cluster_mark(home) };
+	struct err err;
+
+	must(archive_put_back(database, &purge, &err), &err);
+	return purge.jobs;
 }
 
 static const char *read_operand(struct options *o, char **args)
@@ -118,7 +189,7 @@ static void put_missing_files(const char *home, const struct vec *files)
 	struct err err;
 
 	EACH (const struct entry, file, files) {
-		bool is_key = str_eq(file->key, KEY_FILE), known = false;
+		bool is_key = strchr(file->key, '/'), known = false;
 
 		for (size_t i = 0; i < LEN(kept_files); i++)
 			known |= str_eq(file->key, kept_files[i]);
@@ -169,6 +240,7 @@ int restore_main(char **args)
 	must(make_dirs(home, 0755, &err), &err);
 	must(make_dirs(state, 0700, &err), &err);
 	lock_home(home);
+	refuse_with_journal(home, "restore a backup");
 	must(backup_unpack(path, fresh, &files, &err), &err);
 	live = home_daemon(home, NULL);
 	if (live)
@@ -243,9 +315,14 @@ int purge_main(char **args)
 	if (o.archive)
 		refuse_within_state(home, o.archive);
 	/* A command that is still trying again must find its job. */
-	purge = (struct purge){ MIN(parse_age(o.age),
+	purge = (struct purge){ { 0 },
+				MIN(parse_age(o.age),
 				    clock_now() - INT64_C(2) * RETRY_SECONDS),
-				o.archive, cluster_mark(home), o.dry_run };
+				o.archive,
+				cluster_mark(home),
+				o.dry_run };
+	if (!o.dry_run)
+		purge.scribe = find_scribe(home);
 	must(archive_purge(database, &purge, &err), &err);
 	printf("%ju jobs %s %s%s.\n", (uintmax_t)purge.jobs,
 	       o.dry_run ? "would be" : "were",

@@ -1,6 +1,7 @@
 /* Letting hosts in and putting them out, and passing the doctor's questions. */
 #include "core/cluster/members.h"
 #include "core/os/log.h"
+#include "exec/agent/checkup.h"
 #include "exec/controller/controller.h"
 
 int admission_check(const struct peer *peer, struct err *err)
@@ -22,7 +23,7 @@ static void review_session(struct controller *ctl, const char *name)
 	struct err err;
 
 	if (peer && admission_check(peer, &err) < 0)
-		peer_dismiss(peer, &err);
+		peer_bar(peer, &err);
 }
 
 int on_enrol(struct controller *ctl, struct call *call, struct err *err)
@@ -69,6 +70,30 @@ int on_remove_members(struct controller *ctl, struct call *call,
 	return 0;
 }
 
+struct self_exam {
+	struct controller *ctl;
+	struct probe *probe;
+};
+
+static void examine_self(void *arg)
+{
+	const struct self_exam *e = arg;
+
+	checkup(e->ctl->home, e->probe);
+}
+
+static void examined_self(void *arg)
+{
+	struct self_exam *e = arg;
+
+	if (!e->ctl->stopping)
+		cluster_reply(begin_event(e->ctl), e->probe->asker, MSG_PROBE,
+			      e->probe);
+	wire_free(probe_schema, e->probe);
+	free(e);
+}
+
+/* A probe that names no host is for the controller's. */
 int on_probe(struct controller *ctl, struct call *call, struct err *err)
 {
 	struct probe *probe = call->body;
@@ -76,9 +101,18 @@ int on_probe(struct controller *ctl, struct call *call, struct err *err)
 		probe->node ? map_get(&ctl->sessions, STR_KEY(probe->node))
 			    : NULL;
 
+	probe->asker = call->who->peer;
+	if (!probe->node) {
+		struct self_exam *e = NEW(struct self_exam);
+
+		*e = (struct self_exam){ ctl, probe };
+		call->body = NULL;
+		ctl->examiner = ctl->examiner ?: worker_new(ctl->base);
+		worker_add(ctl->examiner, examine_self, examined_self, e);
+		return 0;
+	}
 	if (!host)
 		return err_set(err, "it is not connected");
-	probe->asker = call->who->peer;
 	peer_find(ctl, probe->asker)->probed = host->who.peer;
 	cluster_send(ctl->cluster, host->who.peer, MSG_PROBE, probe);
 	return 0;

@@ -20,6 +20,7 @@ struct peer {
 	struct certificate certificate; /* of a session */
 	struct link stranger; /* until it is established */
 	bool dismissed;
+	bool barred; /* nothing more is heard from it */
 	uint32_t unanswered;
 	peer_id probed; /* the agent whose answer it waits for */
 	peer_id reads_from; /* the same, for a piece of output */
@@ -47,7 +48,7 @@ struct controller {
 	struct list strangers;
 	uint32_t nstrangers;
 	peer_id last_peer;
-	struct worker *lookups;
+	struct worker *lookups, *examiner;
 	struct list login_links;
 	struct idmap users; /* the name service's recent answers */
 
@@ -98,6 +99,8 @@ struct peer *peer_find(const struct controller *ctl, peer_id id);
 void peer_send(struct peer *peer, enum msg_type type, const struct buf *body);
 /* Tells it why, and closes it once the current event is over. */
 void peer_dismiss(struct peer *peer, const struct err *why);
+/* The same for a session, which first gets what is held for it. */
+void peer_bar(struct peer *peer, const struct err *why);
 void peer_identified(struct peer *peer);
 void peers_close_all(struct controller *ctl);
 

@@ -154,6 +154,7 @@ static void shut_down(struct controller *ctl)
 	peers_close_all(ctl);
 	mailer_stop(ctl);
 	worker_free(ctl->lookups);
+	worker_free(ctl->examiner);
 	store_close(ctl->store);
 	commit_free(ctl);
 	users_free(ctl);

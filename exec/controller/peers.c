@@ -85,6 +85,20 @@ void peer_send(struct peer *peer, enum msg_type type, const struct buf *body)
 		conn_send_frame(peer->conn,
 				&(struct frame){ type, peer->channel, body->p,
 						 body->len });
+	if (peer->barred && type == MSG_ERROR) {
+		peer->dismissed = true;
+		conn_hang_up(peer->conn);
+	}
+}
+
+void peer_bar(struct peer *peer, const struct err *why)
+{
+	if (peer->barred)
+		return;
+	peer->barred = true;
+	log_warning("refused %s: %s", peer->who.node ?: "a stranger", why->msg);
+	cluster_send(begin_event(peer->ctl), peer->who.peer, MSG_ERROR,
+		     &(struct refusal){ why->code, (char *)why->msg });
 }
 
 void peer_dismiss(struct peer *peer, const struct err *why)
@@ -174,7 +188,7 @@ static void on_frame(void *arg, const struct frame *f)
 		peer_dismiss(
 			peer,
 			&(struct err){ .msg = "it does not read its answers" });
-	if (peer->dismissed)
+	if (peer->dismissed || peer->barred)
 		return;
 	if (!agent || !f->channel) {
 		take_request(peer, f);
@@ -212,7 +226,7 @@ static void on_session(void *arg, const struct certificate *cert)
 	if (cert->role != ROLE_GUEST)
 		peer->who.node = xstrdup(cert->name);
 	if (admission_check(peer, &err) < 0) {
-		peer_dismiss(peer, &err);
+		peer_bar(peer, &err);
 		return;
 	}
 	peer->who.via = cert->role == ROLE_GUEST     ? VIA_TOKEN

@@ -96,6 +96,17 @@ static int on_import_jobs(struct controller *ctl, struct call *call,
 	return 0;
 }
 
+/* Purging is how room is made, so it needs none. */
+static int check_amendment(struct controller *ctl, struct call *call,
+			   struct err *err)
+{
+	if (!((const struct batch *)call->body)->purged.n &&
+	    reserve_check(ctl, err) < 0)
+		return -1;
+	cluster_call(ctl->cluster, call);
+	return 0;
+}
+
 static int on_history(struct controller *ctl, struct call *call,
 		      struct err *err)
 {
@@ -131,6 +142,7 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_HISTORY, on_history },
 		{ MSG_TOTALS, on_totals },
 		{ MSG_IMPORT_JOBS, on_import_jobs },
+		{ MSG_AMEND_HISTORY, check_amendment },
 		{ MSG_ENROL, on_enrol },
 		{ MSG_REGISTER, on_registration },
 		{ MSG_RECONFIGURE, on_reconfigure },

@@ -44,7 +44,7 @@ void twin_configure(struct twin *twin, const struct site *site,
 			"there is no fail-over: that takes StateSaveLocation, `sluice up --listen`, and this host as one of the first two SlurmctldHost");
 		return;
 	}
-	twin->folder = path_in(conf->shared_folder, "sluice");
+	twin->folder = path_in(conf->shared_folder, SHELF_FOLDER);
 	twin->name = conf_controller(conf, twin->rank - 1, false);
 	twin->other = controller_address(conf, 2 - twin->rank);
 }

@@ -59,6 +59,15 @@ check "the step's output has no gap and no repeat" '4 0' \
 	"$(awk '$2 != ++last[$1] { bad++ } END { for (rank in last) n++; print n, bad + 0 }' stream)"
 soon "no claim is left behind" '' find "$SLUICE_DIR/nodes" -path '*/spool/[0-9]*'
 
+# A dying daemon still holds its lock, and `up` must not take that for life.
+for signal in KILL TERM KILL TERM; do
+	for victim in controller.pid nodes/n4/agent.pid; do
+		kill -$signal "$(<"$SLUICE_DIR/$victim")"
+		{ sluice up && sluice status; } >/dev/null 2>>unrevived || echo "$signal $victim" >>unrevived
+	done
+done
+check "up starts a daemon that was signalled a moment before" '' "$(<unrevived)"
+
 job=$(submit -w n3 -o /dev/null --wrap 'echo $PPID >shepherd; echo "${SLURM_RESTART_COUNT:-0}" >>runs
 	 [ -n "$SLURM_RESTART_COUNT" ] || exec sleep 100')
 eventually 0 cat runs

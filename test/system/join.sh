@@ -69,10 +69,11 @@ on login sluice restart >/dev/null 2>&1 &
 soon "and that a port cannot be reached" 1 on login sh -c 'sluice doctor | grep -c "port head:6817 cannot be reached"'
 reconnect login
 
-job=$(submit -w d -o /dev/null --no-requeue --wrap "PATH=$PATH sbatch --parsable --hold --wrap true >child; sleep 100")
+job=$(submit -w d -o /dev/null --no-requeue --wrap "echo \$PPID >shepherd; PATH=$PATH sbatch --parsable --hold --wrap true >child; sleep 100")
 eventually 1 grep -c . child
 sluice remove d
 soon "a removed node's jobs end, and those that it vouched for" $'NODE_FAIL\nCANCELLED' sacct -nXP -j "$job,$(cat child)" -o State
-soon "and its key is refused" 1 on d sh -c 'grep -c "revoked" /var/lib/sluice/log/node-d.log'
+soon "and so do their processes" '' running "$(cat shepherd)"
+soon "and its key is refused" 1 on d sh -c 'sluice doctor | grep -c "the key of d has been revoked"'
 sluice restart >/dev/null
 soon "members outlast a restart, and it does not" 'a b c e head hidden' sh -c 'sinfo -h -N -o "%N %t" | sed -n "s, idle$,,p" | xargs'

@@ -58,10 +58,13 @@ clean_up() {
 	rm -rf "$work"
 }
 
+# running PID: prints something while any thread of that process lives.
+running() { ps -L -o stat= -p "$1" | sed /Z/d; }
+
 # crash PIDFILE: kills that daemon outright, and waits until all its threads have gone.
 crash() {
 	local pid
 	pid=$(cat "$1")
 	kill -KILL "$pid"
-	eventually '' sh -c "ps -L -o stat= -p $pid | grep -v Z"
+	eventually '' running "$pid"
 }

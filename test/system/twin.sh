@@ -62,9 +62,37 @@ check "no submission failed" '' "$(cat errors 2>/dev/null)"
 check "every acknowledged job ran exactly once" '' "$(diff <(sort acknowledged) <(sort ran))"
 check "a job that ran through it all has its exit code" 7:0 "$(sacct -nXP -j "$long" -o ExitCode)"
 
+past() { sacct -nXP -S 2021-01-01 -E 2021-02-01 -o JobName | xargs; }
+pass_to() { standing_by "$1"; scontrol takeover; eventually "$1" leader; }
+printf '%s\n' 'JobID|JobName|User|Submit|Start|End|State|AllocTRES' '900|old|root|1610000000|1610000000|1610000060|COMPLETED|cpu=1' >old.txt
+on one sluice import old.txt >/dev/null
+check "a job is purged" "1 jobs were moved to archive." "$(on one sluice purge --older-than 2022-01-01 --archive archive)"
+pass_to two
+check "the twin knows of a purge" '' "$(past)"
+on two sluice import archive >/dev/null
+pass_to one
+check "and of an archive that was put back" old "$(past)"
+standing_by two
+check "the doctor is content with a twin that stands by" 0 "$(on one sluice doctor | grep -c 'not standing by')"
+
 on two sh -c 'sluice down >/dev/null; rm -r /var/lib/sluice'
+check "and misses one that does not" 1 "$(on one sluice doctor | grep -c 'twin: it is not standing by')"
 on two sluice up --conf slurm.conf --listen two >/dev/null
 history=$(sacct -nXP -o JobID,State)
 kill -KILL "$(pid_on one)"
 soon "a twin that has lost its disk catches up from a snapshot" two leader
 check "with all of history" "$history" "$(sacct -nXP -o JobID,State)"
+
+on one sluice up >/dev/null
+pass_to one
+rejects "the key is not replaced behind the twin's back" 'with two controllers: let the first lead' on one sluice rekey
+on two sh -c 'sluice down >/dev/null; rm -r /var/lib/sluice'
+on one sluice down >/dev/null
+rejects "nor is the history changed" 'would not learn of this' on one sluice purge --older-than 1day
+mv shared/sluice journal.old
+line=$(on one sluice rekey | grep 'sluice join')
+on two sluice up --conf slurm.conf --listen two >/dev/null
+on node sh -c "$line" >/dev/null
+sh -c "$line --login" >/dev/null
+pass_to two
+check "but by the steps that it gives, after which the twin leads as before" node "$(srun -Q hostname)"
