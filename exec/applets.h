@@ -66,6 +66,9 @@ enum applet_kind {
 	F("sreport", sreport, LINKED, "report on usage") \
 	F("mybalance", mybalance, LINKED, \
 	  "show the hours granted, used and left") \
+	F("sdiag", sdiag, LINKED, "show the controller's counters") \
+	F("sjobexitmod", sjobexitmod, LINKED, \
+	  "set a past job's derived exit code and comment") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
 	F("output-reader", output_reader, OWN, NULL) \

@@ -119,13 +119,34 @@ static bool may_see(const struct cluster *c, const struct call *call,
 	       coordinates_beneath(call, a);
 }
 
-static struct figures *figures_of(struct books *b, const struct assoc *a)
+static struct figures *
+figures_from(struct books *b, const struct ledger *ledger, struct figures head)
 {
 	struct figures *f = NEW(struct figures);
 
-	*f = (struct figures){ a->id, a->standing };
-	ledger_read(b, &a->ledger, &f->used, &f->promised);
+	*f = head;
+	f->submitted = ledger->submitted;
+	sums_add(&f->held, &ledger->held, 1);
+	ledger_read(b, ledger, &f->used, &f->promised);
 	return f;
+}
+
+static struct figures *figures_of(struct books *b, const struct assoc *a)
+{
+	return figures_from(b, &a->ledger,
+			    (struct figures){ a->id, a->standing });
+}
+
+static void put_qos_figures(struct books *b, struct books_page *page)
+{
+	struct vec all = { 0 };
+
+	map_values(&b->qos, &all);
+	EACH (const struct qos, qos, &all)
+		vec_add(&page->qos_figures,
+			figures_from(b, &qos->ledger,
+				     (struct figures){ .qos = qos->id }));
+	vec_free(&all);
 }
 
 static void put_assoc(struct cluster *c, const struct call *call,
@@ -185,6 +206,9 @@ int on_list_books(struct cluster *c, struct call *call, struct err *err UNUSED)
 
 	if (!query->from)
 		put_first_page(c, query, &records, &page);
+	if (!query->from && query->figures &&
+	    !keeps_private(c, call, PRIVATE_USAGE))
+		put_qos_figures(c->books, &page);
 	if (query->users.n)
 		narrow(c->books, &query->users, &some);
 	for (int seen = 0;

@@ -264,9 +264,11 @@ int on_read_script(struct cluster *c, struct call *call, struct err *err)
 	if (call->job->spec->kind != JOB_BATCH)
 		return err_code(err, E_BATCH_ONLY, "job %u has no script",
 				call->job->id);
-	if (blob_read(c, &call->job->script, &reply.script, err) < 0)
+	if ((call->type == MSG_READ_SCRIPT
+		     ? blob_read(c, &call->job->script, &reply.script, err)
+		     : blob_read(c, &call->job->env, &reply.env, err)) < 0)
 		return -1;
 	cluster_reply(c, call->who->peer, call->type, &reply);
-	buf_free(&reply.script);
+	wire_clear(submission_schema, &reply);
 	return 0;
 }

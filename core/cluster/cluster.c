@@ -46,6 +46,7 @@ void cluster_free(struct cluster *c)
 	events_free(c);
 	trend_free(c);
 	fanout_free(c);
+	verdicts_free(c);
 	members_free(c);
 	node_waiters_free(c);
 	reservations_free(c);

@@ -68,6 +68,7 @@ struct cluster {
 	struct timer audit, new_period; /* of the books */
 	struct heap timers;
 	struct counters counters;
+	struct job_counts counts;
 	bool serves_all; /* some daemon is root, so anyone's jobs can run */
 
 	struct idmap jobs, arrays;
@@ -99,6 +100,8 @@ struct cluster {
 
 	struct list dirty_jobs, dirty_steps;
 	struct batch *batch; /* the rest of what has changed */
+	struct map rewritten; /* past jobs, by serial: see verdict.c */
+	uint64_t rewritten_in; /* the batch with the last of them */
 	bool counters_dirty;
 	uint64_t committed; /* the number of the last durable batch */
 	struct buf scratch;

@@ -26,6 +26,8 @@ static const struct {
 	{ MSG_UPDATE_NODES, on_update_nodes },
 	{ MSG_CHANGE_PARTITION, on_change_partition },
 	{ MSG_READ_SCRIPT, on_read_script },
+	{ MSG_READ_ENVIRONMENT, on_read_script },
+	{ MSG_VERDICT, on_verdict },
 	{ MSG_HOOK_ENDED, on_hook_ended },
 	{ MSG_AWAIT_JOB, on_await_job },
 	{ MSG_RELEASE, on_release },

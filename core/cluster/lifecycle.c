@@ -137,6 +137,9 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	job_move(j, RUNNING, c->now, &err);
 	job_count(c, j, +1);
 	j->reason = R_NONE;
+	j->started_by = c->sched.backfilling ? BY_BACKFILL : BY_ITS_TURN;
+	c->counts.started++;
+	c->counts.backfilled += c->sched.backfilling;
 	j->spec->time_limit = time_limit;
 	deadline_shorten(j);
 	if (!str_eq(j->spec->partition, partition->name))
@@ -184,6 +187,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->state = PENDING;
 	j->submit = c->now;
 	j->eligible = j->start = j->end = 0;
+	j->started_by = BY_NOBODY;
 	j->preempt_time = j->preempt_end = j->preempted_by = 0;
 	j->status = j->derived_status = j->next_step = j->milestone = 0;
 	j->suspend_time = j->suspended = j->lending = 0;
@@ -240,6 +244,7 @@ int job_end(struct cluster *c, struct job *j, enum job_state state,
 	if (rc < 0)
 		return -1;
 	j->reason = reason;
+	job_counts_end(&c->counts, state, job_task_count(j));
 	sched_remove(&c->sched, j);
 	if (j->steps.n)
 		sched_end_changed(&c->sched, j);

@@ -17,6 +17,8 @@ struct cluster_info cluster_describe(const struct cluster *c)
 		.settings = c->site->conf.given,
 		.pending = c->npending,
 		.running = c->nrunning,
+		.next_job = MAX(c->counters.last_id + 1,
+				c->site->conf.first_job_id),
 	};
 }
 

@@ -103,6 +103,10 @@ void capacity_recount(struct cluster *c); /* when nodes have come or gone */
 void capacity_note(struct cluster *c, const struct node *node);
 void capacity_clear(struct provision *cap);
 
+/* verdict.c */
+handler_fn on_verdict;
+void verdicts_free(struct cluster *c);
+
 /* import.c */
 handler_fn on_import_jobs;
 

@@ -312,6 +312,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	j->env = blob_add(c, &s->env);
 	if (j->array_tasks.n)
 		array_create(c, j);
+	c->counts.submitted += job_task_count(j);
 	job_insert(c, j, NULL);
 	het_join(c, j, call->who->peer);
 	job_changed(c, j);

@@ -64,12 +64,16 @@ RECORD(books_query, BOOKS_QUERY)
 	F(1, U32, assoc) \
 	F(2, EMBED(standing), standing) \
 	F(3, EMBED(sums), used) \
-	F(4, EMBED(sums), promised) /* to the jobs that run */
+	F(4, EMBED(sums), promised) /* to the jobs that run */ \
+	F(5, EMBED(sums), held) /* by them, now */ \
+	F(6, U32, submitted) \
+	F(7, U32, qos) /* its id, in place of an association's */
 RECORD(figures, FIGURES)
 
 #define BOOKS_PAGE(F) \
 	F(1, LIST(entry), entries) /* as they are stored */ \
 	F(2, LIST(figures), figures) \
+	F(5, LIST(figures), qos_figures) \
 	F(3, U64, next) /* zero on the last page */ \
 	F(4, STRS, settings) /* see conf_init_from() */
 RECORD(books_page, BOOKS_PAGE)

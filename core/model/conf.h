@@ -71,7 +71,9 @@ void conf_free(struct conf *conf);
 void conf_list_keys(struct vec *keys);
 bool conf_ignores(const char *key); /* it is known, and not honoured */
 /* Appends a "Key = value" line for each key, and one for Slurm's version. */
-void conf_show(struct buf *out, const struct conf *conf, const char *version);
+typedef void conf_show_fn(const char *key, const char *value, void *arg);
+void conf_show(const struct conf *conf, const char *version, conf_show_fn *show,
+	       void *arg);
 
 /* Whether memory is a resource that jobs are given, and can run out of. */
 bool conf_counts_memory(const struct conf *conf);

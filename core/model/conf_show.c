@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "core/model/conf.h"
-#include "core/text/words.h"
 
 /* What a key that has no value means. For one that is not honoured, that is
  * what holds whatever the file says. */
@@ -75,7 +74,8 @@ static int by_name(const void *a, const void *b, void *arg UNUSED)
 	return strcasecmp(a, b);
 }
 
-void conf_show(struct buf *out, const struct conf *conf, const char *version)
+void conf_show(const struct conf *conf, const char *version, conf_show_fn *show,
+	       void *arg)
 {
 	struct buf value = { 0 };
 	struct vec keys = { 0 };
@@ -91,9 +91,7 @@ void conf_show(struct buf *out, const struct conf *conf, const char *version)
 		if ((!value.len && list_has(ONLY_IF_SET, key)) ||
 		    (str_eq(key, "DefMemPerNode") && conf->mem.def_per_cpu))
 			continue;
-		buf_printf(out, "%-23s = ", key);
-		print_safe(out, value.len ? value.p : "(null)");
-		buf_addc(out, '\n');
+		show(key, value.len ? value.p : NULL, arg);
 	}
 	buf_free(&value);
 	vec_free(&keys);

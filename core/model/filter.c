@@ -180,6 +180,7 @@ bool filter_matches_rest(const struct filter *f, const struct job *j)
 	return (!f->states || f->states & STATE_BIT(job_shown_state(j))) &&
 	       any_of(&f->uids, j->uid) && any_of(&f->gids, j->gid) &&
 	       any_of(&f->associations, j->assoc_id) &&
+	       any_of(&f->started_by, j->started_by) &&
 	       (!f->reasons.n ||
 		any_in_list(&f->reasons, reason_name(j->reason))) &&
 	       matches_request(f, j) &&

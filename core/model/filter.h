@@ -38,6 +38,7 @@ RECORD(bounds, BOUNDS)
 	F(MUST | 13, U32S, associations) \
 	F(MUST | 14, STRS, features) /* it must have asked for all of these */ \
 	F(MUST | 15, STRS, reasons) \
+	F(MUST | 170, U32S, started_by) \
 	F(MUST | 16, EMBED(bounds), node_count) \
 	F(MUST | 17, EMBED(bounds), cpu_count) \
 	F(MUST | 18, EMBED(bounds), time_limit)

@@ -20,6 +20,9 @@ static const struct {
 #undef F
 };
 
+const char *const started_by_names[] = { "SchedNotSet", "SchedSubmit",
+					 "SchedMain", "SchedBackfill", NULL };
+
 const char *state_name(enum job_state state)
 {
 	return states[state < NSTATES ? state : NO_STATE].name;

@@ -95,6 +95,10 @@ enum reason {
 		NREASONS
 };
 
+/* How a job came to start. The order is stored. */
+enum started_by { BY_NOBODY, BY_SUBMISSION, BY_ITS_TURN, BY_BACKFILL };
+extern const char *const started_by_names[]; /* sacct's; ends with NULL */
+
 /* Steps that are not numbered. */
 #define STEP_BATCH UINT32_C(0xfffffffb)
 #define STEP_INTERACTIVE UINT32_C(0xfffffffa)
@@ -238,6 +242,7 @@ DECLARE(array)
 	F(110, U32, het_size) \
 	F(111, U32S, het_jobs) /* of a leader: every component's id */ \
 	F(30, U32, assoc_id) \
+	F(170, U8, started_by) \
 	F(160, BOOL, imported) /* it ran elsewhere, and is only history */ \
 	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
 	F(31, U32, next_step) \

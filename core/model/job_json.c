@@ -347,6 +347,8 @@ static const struct json_key accounted_job[] = {
 	{ "association/id", as_number, "AssocID" },
 	{ "association/user", as_text, "User" },
 	{ "cluster", as_text, "Cluster" },
+	{ "flags", as_list, "Flags" },
+	{ "submit_line", as_text, "SubmitLine" },
 	{ "comment/administrator", as_text, "AdminComment" },
 	{ "comment/job", as_text, "Comment" },
 	{ "comment/system", as_text, "SystemComment" },

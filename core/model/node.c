@@ -4,6 +4,7 @@
 
 SCHEMA(hardware, HARDWARE)
 SCHEMA(stuck, STUCK)
+SCHEMA(vitals, VITALS)
 SCHEMA(node_status, NODE_STATUS)
 SCHEMA(node, NODE)
 

@@ -40,6 +40,13 @@ RECORD(hardware, HARDWARE)
 	F(4, REC(share), share) /* which has a node while it is booked */
 RECORD(stuck, STUCK)
 
+/* As of a node's last heartbeat. */
+#define VITALS(F) \
+	F(2, BOOL, known) \
+	F(3, U32, load) /* in hundredths, over five minutes */ \
+	F(4, U64, free_mem) /* megabytes */
+RECORD(vitals, VITALS)
+
 /* What outlasts a restart of the controller. */
 #define NODE_STATUS(F) \
 	F(1, U32, flags) \
@@ -71,6 +78,7 @@ RECORD(node_status, NODE_STATUS)
 	F(14, STR, \
 	  available_features) /* if `features` are just the active ones */ \
 	F(15, STR, extra) \
+	F(170, EMBED(vitals), vitals) \
 	F(30, LIST(amount), gres_used) /* one for each pool */ \
 	F(31, STR, reservation) /* one that is in force */ \
 	F(32, BOOL, maintenance)

@@ -221,8 +221,44 @@ PLAIN(alloc_mem, V_NUMBER(node->alloc_mem))
 PLAIN(gres, V_TEXT(node->hw.gres))
 PLAIN(all_tres, tres_text(node, false, style))
 PLAIN(used_tres, tres_text(node, true, style))
-/* Agents send nothing while nothing happens, so the load is not known. */
-PLAIN(not_measured, V_NONE("N/A"))
+
+static void print_vital(struct buf *out, uint64_t value, bool of_load)
+{
+	if (of_load)
+		buf_printf(out, "%.2f", (double)value / 100);
+	else
+		buf_addu(out, value);
+}
+
+/* Of several nodes, the range. */
+static struct value vital(const struct node_view *view, bool of_load,
+			  struct style *style)
+{
+	uint64_t least = UINT64_MAX, most = 0;
+
+	EACH (const struct node, each, &view->nodes) {
+		uint64_t value =
+			of_load ? each->vitals.load : each->vitals.free_mem;
+
+		if (each->responding && each->vitals.known) {
+			least = MIN(least, value);
+			most = MAX(most, value);
+		}
+	}
+	if (least > most)
+		return V_NONE("N/A");
+	if (least == most && !of_load)
+		return V_NUMBER(least);
+	print_vital(&style->scratch, least, of_load);
+	if (most > least) {
+		buf_addc(&style->scratch, '-');
+		print_vital(&style->scratch, most, of_load);
+	}
+	return (struct value){ V_TEXT, (int64_t)least, style->scratch.p };
+}
+
+PLAIN(load, vital(view, true, style))
+PLAIN(free_mem, vital(view, false, style))
 
 const struct field node_fields[] = {
 	/* -o, -O, heading, (not in sacct), scontrol, getter */
@@ -277,7 +313,7 @@ const struct field node_fields[] = {
 	{ 0, "AllocMem", "ALLOCMEM", .show = "AllocMem", get_alloc_mem },
 	{ 0, "GresUsed", "GRES_USED", .show = "GresUsed", get_gres_used },
 	{ .show = "AllocTRES", .get = get_used_tres },
-	{ 'O', "CPUsLoad", "CPU_LOAD", .show = "CPULoad", get_not_measured },
-	{ 'e', "FreeMem", "FREE_MEM", .show = "FreeMem", get_not_measured },
+	{ 'O', "CPUsLoad", "CPU_LOAD", .show = "CPULoad", get_load },
+	{ 'e', "FreeMem", "FREE_MEM", .show = "FreeMem", get_free_mem },
 	{ .more = partition_fields },
 };

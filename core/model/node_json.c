@@ -78,6 +78,11 @@ OBJECT(memory, put_memory(w, view),
 OBJECT(nodes, put_tally(w, node_view_tally(view, false)), put_nodes(w, view),
        put_hostnames(w, view), put_addresses(w, view))
 
+static void as_hundredths(struct json *w, const struct json_item *item)
+{
+	json_number(w, item->key, item->value.number);
+}
+
 static void as_unallocated(struct json *w, const struct json_item *item)
 {
 	struct tally t = node_view_tally(view_of(item), true);
@@ -108,7 +113,7 @@ static const struct json_key node[] = {
 	{ "effective_cpus", as_number, "CPUEfctv" },
 	{ "alloc_cpus", as_number, "CPUAlloc" },
 	{ "alloc_idle_cpus", as_unallocated },
-	{ "cpu_load", as_number, "CPULoad" },
+	{ "cpu_load", as_hundredths, "CPULoad" },
 	{ "boards", as_number, "Boards" },
 	{ "sockets", as_number, "Sockets" },
 	{ "cores", as_number, "Cores" },

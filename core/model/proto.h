@@ -15,6 +15,7 @@
 #include "core/model/pools.h"
 #include "core/model/reservation.h"
 #include "core/model/standing.h"
+#include "core/model/statistics.h"
 #include "core/model/topology.h"
 
 enum {
@@ -89,6 +90,10 @@ enum right {
 	F(READ_OUTPUT, 153, output_query, output_piece, USER) \
 	F(MAKE_PASS, 154, pass_order, pass, USER) \
 	F(SHOW_PASS, 155, pass, pass, READER) \
+	F(READ_ENVIRONMENT, 170, job_wait, submission, JOB_OWNER | ADMIN) \
+	F(STATISTICS, 171, empty, statistics, READER) \
+	F(RESET_STATISTICS, 172, empty, empty, OPERATOR) \
+	F(VERDICT, 173, job_verdict, empty, USER) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \
 	/* An agent, to the controller */ \
@@ -97,7 +102,7 @@ enum right {
 	F(MEASURED, 277, measurement, none, AGENT) \
 	F(RELAY_OPEN, 202, credentials, none, AGENT) \
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
-	F(HEARTBEAT, 290, empty, none, AGENT | LOGIN_AGENT) \
+	F(HEARTBEAT, 290, vitals, none, AGENT | LOGIN_AGENT) \
 	F(PROBED, 291, probe, none, AGENT | LOGIN_AGENT) \
 	F(OUTPUT_READ, 253, output_piece, none, AGENT) \
 	F(HOOK_ENDED, 240, run_result, none, AGENT) \
@@ -172,6 +177,7 @@ RECORD(refusal, REFUSAL)
 	F(4, STRS, settings) /* see conf_init_from() */ \
 	F(5, U32, pending) \
 	F(6, U32, running) \
+	F(170, U32, next_job) /* its id, unless that is taken or too high */ \
 	F(7, U64, epoch) /* with a twin; it rises with each take-over */
 RECORD(cluster_info, CLUSTER_INFO)
 
@@ -219,6 +225,7 @@ enum { PAGE_JOBS = 1, PAGE_STEPS = 2 };
 	F(PAGE_STEPS, LIST(step), steps) \
 	F(3, U64, next) /* zero on the last page */ \
 	F(4, STR, cluster) \
+	F(170, U32, used_ids) /* of an import: new jobs get higher ones */ \
 	F(5, U32, known) /* how many of the filter's refs name a job */ \
 	F(6, U64, last) /* of history: where the pages will end */
 RECORD(job_page, JOB_PAGE)
@@ -275,6 +282,14 @@ RECORD(job_action, JOB_ACTION)
 	F(10, BOOL, admin_comment_appends) \
 	F(MUST | 11, BOOL, steps) /* change its steps, and not the job */
 RECORD(job_update, JOB_UPDATE)
+
+/* What is to be said of a job that is over. */
+#define JOB_VERDICT(F) \
+	F(1, EMBED(job_ref), job) \
+	F(2, BOOL, has_code) \
+	F(3, U8, code) /* its derived exit code */ \
+	F(4, STR, comment)
+RECORD(job_verdict, JOB_VERDICT)
 
 #define SITE_CHANGE(F) \
 	F(1, STR, name) /* of a partition, or a list of nodes */ \

@@ -225,6 +225,11 @@ PLAIN(no_sibling, V_NONE("NA"))
 PLAIN(not_set, V_NONE("NotSet"))
 PLAIN(unknown, V_NONE("Unknown"))
 
+OF_JOB(flags, V_TEXT(j->started_by && j->started_by <= BY_BACKFILL
+			     ? started_by_names[j->started_by]
+			     : NULL))
+OF_JOB(submit_line, V_TEXT(j->spec->submit_line))
+
 const struct field request_fields[] = {
 	/* -o, -O, heading, sacct and its width, scontrol, getter */
 	{ 'C', "NumCPUs", "CPUS", "AllocCPUS", 10, "NumCPUs", get_cpus },
@@ -334,11 +339,11 @@ const struct field request_fields[] = {
 	{ 0, "SPerBoard", "SOCKETS_PER_BOARD", .get = get_zero },
 	{ 0, "tres-freq", "TRES_FREQ", .get = get_not_applicable },
 	{ 0, "Profile", "PROFILE", .get = get_not_set },
-	{ .sacct = "Flags", 19, .get = get_null },
+	{ .sacct = "Flags", 19, .get = get_flags },
 	{ .sacct = "Layout", 9, .get = get_null },
 	{ .sacct = "QOSRAW", 6, .get = get_null },
 	{ .sacct = "ReservationId", 8, .get = get_null },
-	{ .sacct = "SubmitLine", 20, .get = get_null },
+	{ .sacct = "SubmitLine", 20, .get = get_submit_line },
 	{ .sacct = "WCKeyID", 10, .get = get_null },
 	{ .sacct = "BlockID", 16, .get = get_null },
 	{ .sacct = "ReqCPUFreq", 10, .get = get_unknown },

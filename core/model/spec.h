@@ -140,6 +140,7 @@ RECORD(warning, WARNING)
 	F(78, EMBED(node_parts), parts) \
 	F(79, BOOL, login_env) /* start from the user's login environment */ \
 	F(80, STR, extra) \
+	F(170, STR, submit_line) \
 	F(81, STR, hints) /* likely mistakes in its script, one to a line */
 RECORD(spec, SPEC)
 
@@ -174,6 +175,8 @@ RECORD(copy, COPY)
 	F(3, BOOL, overlap) \
 	F(18, BOOL, interactive) /* salloc's shell, on the first node */ \
 	F(19, BOOL, whole) \
+	F(MUST | 170, BOOL, \
+	  logins) /* it holds ssh sessions, and has no srun */ \
 	F(20, BOOL, unbuffered) \
 	F(21, BOOL, preserve_env) \
 	F(22, U8, kill_on_bad_exit) /* enum answer */ \

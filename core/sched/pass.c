@@ -109,6 +109,7 @@ static bool try_start(struct pass *pass, struct lane *lane)
 	s->timeline->work += START_WORK + NODE_WORK * s->placement.n;
 	pass->starts_left--;
 	s->plan->basis++; /* slots behind it may have to move */
+	s->backfilling = lane->line->waiting > 0;
 	shape_served(s, lane->shape);
 	s->host.start(s->host.arg, j, lane->line->partition, &s->placement,
 		      minutes);
@@ -192,6 +193,7 @@ static void walk_front(struct pass *pass)
 			line->closed = true;
 			continue;
 		}
+		s->depth++;
 		if (serve(pass, lane))
 			walk_keep(&pass->walk, lane);
 		if (starts_left == pass->starts_left)
@@ -280,7 +282,10 @@ void sched_pass(struct sched *s, uint32_t most)
 	q->due = 0;
 	q->freed = false;
 	plan_begin(s);
+	s->passes++;
+	s->depth = 0;
 	walk_all(&pass);
+	s->backfilling = false;
 	together_start(s);
 	plan_end(s, false);
 	q->last_work = s->timeline->work - s->plan->work_began;

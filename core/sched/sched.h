@@ -37,6 +37,9 @@ struct sched {
 	struct vec reservations;
 	bool stale; /* a job that could not start may be able to */
 	struct placement placement;
+	bool backfilling; /* the job being started passes one that waits */
+	uint64_t passes;
+	uint32_t depth; /* the jobs that the last one looked at */
 
 	struct queue *queue;
 	struct plan *plan;

@@ -1,6 +1,7 @@
 #include "exec/agent/hardware.h"
 
 #include <hwloc.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
@@ -81,6 +82,16 @@ int hardware_to_offer(struct hardware *hw, struct err *err)
 		return -1;
 	hw->mem -= hw->mem / 50;
 	return 0;
+}
+
+struct vitals hardware_vitals(void)
+{
+	struct sysinfo now;
+
+	if (sysinfo(&now) < 0)
+		return (struct vitals){ 0 };
+	return (struct vitals){ true, now.loads[1] * 100 >> SI_LOAD_SHIFT,
+				(uint64_t)now.freeram * now.mem_unit >> 20 };
 }
 
 void hardware_print(struct buf *out, const struct hardware *hw)

@@ -5,6 +5,7 @@
 #include "core/os/log.h"
 #include "core/os/process.h"
 #include "exec/agent/daemon.h"
+#include "exec/agent/hardware.h"
 #include "exec/home.h"
 #include "net/socket.h"
 
@@ -47,8 +48,9 @@ static void on_heartbeat(int fd UNUSED, short what UNUSED, void *arg)
 {
 	struct daemon *d = arg;
 	int64_t ms = conf_silence(&d->node.conf) * 1000 / 3;
+	struct vitals vitals = hardware_vitals();
 
-	uplink_send(d, MSG_HEARTBEAT, NULL);
+	uplink_send(d, MSG_HEARTBEAT, &vitals);
 	if (ms)
 		event_add(d->heartbeat,
 			  &(struct timeval){ ms / 1000, ms % 1000 * 1000 });

@@ -1,8 +1,10 @@
 /* sacct: lists past and present jobs and their steps. */
 #include <unistd.h>
 
+#include "core/model/vars.h"
 #include "core/text/date.h"
 #include "core/text/hostlist.h"
+#include "core/text/words.h"
 #include "exec/applets.h"
 #include "exec/client/report.h"
 #include "exec/command.h"
@@ -30,7 +32,7 @@ struct sacct {
 	char *since, *until, *delimiter;
 	uint8_t unit;
 	bool all_users, allocations, parsable, parsable2, brief, is_long,
-		help_format, truncate, unfold, scripts;
+		help_format, truncate, unfold, scripts, environments;
 
 	struct rpc rpc;
 	struct style style;
@@ -41,6 +43,23 @@ struct sacct {
 
 static const char *const units[] = { "", "K", "M", "G", "T", "P", NULL };
 static const struct type type_unit = CHOICE(units);
+
+PARSER(starts_parse)
+{
+	static const struct type type_start = CHOICE(started_by_names);
+	struct strs names = { 0 };
+	uint8_t how;
+
+	strs_split(&names, text, ",");
+	EACH (const char, name, &names) {
+		if (choice_parse(&type_start, &how, name, err) < 0)
+			return -1;
+		u32s_add(member, how);
+	}
+	return names.n ? 0 : err_set(err, "the list is empty");
+}
+
+static const struct type type_starts = { starts_parse };
 
 #define AT(member) offsetof(struct sacct, member)
 #define FILTER_AT(member) AT(query.filter.member)
@@ -69,6 +88,10 @@ static const struct opt options[] = {
 	  "each run of a requeued job" },
 	{ "endtime", 'E', &type_text, AT(until), "TIME",
 	  "only jobs from before this time" },
+	{ "env-vars", 0, &type_flag, AT(environments), NULL,
+	  "with -j, the variables of my jobs that squeue still knows" },
+	{ "flags", 'F', &type_starts, FILTER_AT(started_by), "LIST",
+	  "only jobs started by SchedMain or SchedBackfill" },
 	{ "expand-patterns", 0, &type_flag, AT(report.moot), NULL,
 	  "show output paths in full, as is always done" },
 	{ "format", 'o', &type_list, AT(format), "LIST",
@@ -124,9 +147,9 @@ static const struct opt options[] = {
 	REPORT_OPTIONS(AT(report)),
 	{ "completion", 'c' },
 	{ "whole-hetjob", 0, &type_idle_optional },
-	{ "env-vars", 0, &type_refused },
+
 	{ "file", 'f', &type_refused },
-	{ "flags", 'F', &type_refused },
+
 	{ 0 },
 };
 
@@ -186,9 +209,13 @@ static void complete_query(struct sacct *s)
 		u32s_add(&filter->uids, getuid());
 	filter->time_limit.most =
 		filter->time_limit.most ?: filter->time_limit.least;
+	if (s->scripts && s->environments)
+		fatal("--batch-script and --env-vars exclude each other");
+	s->scripts |= s->environments;
 	s->query.steps = !s->allocations && !s->scripts;
 	if (s->scripts && (!filter->refs.n || s->report.json))
-		fatal("--batch-script needs --jobs, and has no JSON");
+		fatal("--%s needs --jobs, and has no JSON",
+		      s->environments ? "env-vars" : "batch-script");
 }
 
 static void choose_columns(struct sacct *s)
@@ -242,21 +269,38 @@ static void print_truncated(struct sacct *s, struct job_view view)
 	print_view(s, &view);
 }
 
+static void print_environment(struct buf *out, const struct buf *packed)
+{
+	struct strs env = { 0 };
+
+	env_unpack(&env, packed);
+	EACH (const char, var, &env) {
+		print_safe(out, var);
+		buf_addc(out, '\n');
+	}
+	strs_free(&env);
+}
+
 static void print_script(struct sacct *s, const struct job *j)
 {
 	struct buf *out = &s->document.text;
 	struct err err;
-	struct submission *job = rpc_call(&s->rpc, MSG_READ_SCRIPT,
+	struct submission *job = rpc_call(&s->rpc,
+					  s->environments ? MSG_READ_ENVIRONMENT
+							  : MSG_READ_SCRIPT,
 					  &(struct job_wait){ j->id }, &err);
 
 	if (!s->report.no_header) {
-		buf_adds(out, "Batch Script for ");
+		buf_adds(out, s->environments ? "Environment used for "
+					      : "Batch Script for ");
 		job_print_id(out, j);
 		buf_addc(out, '\n');
 		buf_fill(out, '-', 80);
 		buf_addc(out, '\n');
 	}
-	if (job)
+	if (job && s->environments)
+		print_environment(out, &job->env);
+	else if (job)
 		buf_add(out, job->script.p, job->script.len);
 	else
 		hint("job %u: %s", j->id, err.msg);

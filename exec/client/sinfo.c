@@ -10,7 +10,7 @@
 /* Columns that sum up a line's nodes, and so do not tell lines apart. */
 #define SUMMARIES "DNCFA"
 /* Those that do so only with --exact. */
-#define LEASTS "cdmwXYZz"
+#define LEASTS "cdemOwXYZz"
 /* What tells the groups of --json apart. */
 #define JSON_COLUMNS \
 	"PartitionName,StateComplete,Features,features_act,Gres,GresUsed,Reason,User,TimeStamp,Reservation,Comment,Extra"

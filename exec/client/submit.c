@@ -15,6 +15,32 @@ static bool describes_job(const char *var)
 	return str_after(var, "SLURM_JOB_NAME=");
 }
 
+/* Values may be secrets, and anyone can read the line. */
+static size_t public_length(const struct job_opts *o, const char *word)
+{
+	const char *list = o->spec.export,
+		   *at = list && strchr(list, '=') ? strstr(word, list) : NULL;
+
+	return at ? at - word + strcspn(at, "=") + 1 : strlen(word);
+}
+
+void submit_note_line(struct job_opts *o, const char *command,
+		      char *const *args)
+{
+	enum { LINE_MOST = 1024 };
+	struct buf line = { 0 };
+
+	buf_adds(&line, command);
+	for (; *args && line.len < LINE_MOST; args++) {
+		size_t n = MIN(public_length(o, *args), LINE_MOST - line.len);
+
+		buf_printf(&line, " %.*s%s", (int)n, *args,
+			   (*args)[n] ? "..." : "");
+	}
+	str_set(&o->spec.submit_line, line.p);
+	buf_free(&line);
+}
+
 struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 const char *usage)
 {
@@ -40,6 +66,11 @@ struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 	opts = given_reader(o, cmd, FROM_COMMAND_LINE, 0);
 	opts.stop_at_operand = true;
 	command_parse(&opts, args, usage);
+	submit_note_line(o,
+			 cmd == SBATCH	 ? "sbatch"
+			 : cmd == SALLOC ? "salloc"
+					 : "srun",
+			 args);
 	return opts.operands;
 }
 

@@ -10,6 +10,9 @@
  * returns the operands. */
 struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 const char *usage);
+/* Records the command line, for sacct's SubmitLine. */
+void submit_note_line(struct job_opts *o, const char *command,
+		      char *const *args);
 /* Adds where and how the command was run, and settles times and paths. */
 void submit_complete(struct job_opts *o);
 /* Packs the variables that --export chooses, and the limits to propagate. */

@@ -106,6 +106,7 @@ static void committed(void *arg, uint64_t batch, const struct err *failure)
 		reload(ctl);
 		return;
 	}
+	meter_commit(&ctl->meter);
 	cluster_committed(begin_event(ctl), batch);
 	outbox_end_round(&ctl->outbox);
 }
@@ -133,6 +134,7 @@ static void begin_round(struct controller *ctl)
 		return;
 	}
 	reserve_check(ctl, &(struct err){ 0 });
+	ctl->meter.commit_began = meter_clock();
 	store_submit(ctl->store, batch, committed, ctl);
 }
 
@@ -143,7 +145,7 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 	int64_t next;
 
 	c->now = clock_now();
-	next = cluster_settle(c);
+	next = meter_settle(&ctl->meter, c);
 	if (ctl->resting_until > c->now)
 		next = ctl->resting_until;
 	if (next)
@@ -179,6 +181,7 @@ void commit_free(struct controller *ctl)
 {
 	outbox_clear(&ctl->outbox);
 	hooks_free(&ctl->hooks);
+	meter_free(&ctl->meter);
 	event_free(ctl->turn);
 	event_free(ctl->alarm);
 }

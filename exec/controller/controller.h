@@ -5,6 +5,7 @@
 
 #include "core/cluster/outbox.h"
 #include "core/os/worker.h"
+#include "exec/controller/meter.h"
 #include "exec/hooks.h"
 #include "net/conn.h"
 #include "store/mirror.h"
@@ -66,6 +67,7 @@ struct controller {
 
 	struct policy_runner *policy;
 	struct mailer *mailer;
+	struct meter meter;
 };
 
 /* main.c: replaces the cluster by the one that the store holds. */

@@ -47,6 +47,8 @@ int controller_load(struct controller *ctl, struct err *err)
 					   log_line,	 geteuid(),
 					   ctl->hostname };
 	struct site *site = ctl->next_site ?: home_read_site(ctl->home, err);
+	struct job_counts counts =
+		ctl->cluster ? ctl->cluster->counts : (struct job_counts){ 0 };
 
 	if (!site)
 		return -1;
@@ -58,6 +60,7 @@ int controller_load(struct controller *ctl, struct err *err)
 	ctl->cluster = cluster_new(site, &host, clock_now());
 	ctl->cluster->host.epoch = ctl->epoch;
 	ctl->cluster->host.secret_key = ctl->keys.own.secret_key;
+	ctl->cluster->counts = counts;
 	if (store_load(ctl->store, cluster_horizon(ctl->cluster), restore,
 		       ctl->cluster, err) < 0)
 		return -1;

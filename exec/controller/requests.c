@@ -123,7 +123,13 @@ static int on_heartbeat(struct controller *ctl, struct call *call,
 			struct err *err UNUSED)
 {
 	struct peer *peer = peer_find(ctl, call->who->peer);
+	struct node *node =
+		call->who->via == VIA_AGENT
+			? site_node(ctl->cluster->site, call->who->node)
+			: NULL;
 
+	if (node)
+		node->vitals = *(const struct vitals *)call->body;
 	conn_expect(peer->conn, conf_silence(&ctl->cluster->site->conf));
 	/* So a leader that cannot reach the journal does not keep its agents.
 	 */
@@ -156,6 +162,8 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_PROBE, on_probe },
 		{ MSG_PROBED, on_probed },
 		{ MSG_HEARTBEAT, on_heartbeat },
+		{ MSG_STATISTICS, on_statistics },
+		{ MSG_RESET_STATISTICS, on_reset_statistics },
 	};
 	struct err err;
 
@@ -174,6 +182,9 @@ void request_handle(struct peer *peer, const struct frame *f)
 {
 	struct cluster *c = begin_event(peer->ctl);
 	struct call call = { .who = &peer->who, .type = f->type };
+	struct meter *meter = &peer->ctl->meter;
+	uint64_t began = meter_clock();
+	uint32_t uid = peer->who.uid;
 	struct err err;
 
 	call.body = message_decode(f->type, f->data, f->len, &err);
@@ -181,6 +192,8 @@ void request_handle(struct peer *peer, const struct frame *f)
 		serve(peer->ctl, &call);
 	else
 		cluster_refuse(c, &call, &err);
+	if (message_of(f->type))
+		meter_request(meter, f->type, uid, began);
 	message_free(f->type, call.body);
 	strs_free(&call.notes);
 }

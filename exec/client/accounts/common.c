@@ -26,6 +26,9 @@ struct books_copy copy_fetch(struct rpc *rpc, struct books_query query)
 			must(books_restore(copy.books, entry, &err), &err);
 		EACH (struct figures, f, &page->figures)
 			idmap_put(&copy.figures, f->assoc, f);
+		EACH (struct figures, f, &page->qos_figures)
+			idmap_put(&copy.qos_figures, f->qos, f);
+		vec_free(&page->qos_figures);
 		vec_free(&page->figures);
 		query.from = page->next;
 		wire_free(books_page_schema, page);
@@ -39,6 +42,9 @@ void copy_free(struct books_copy *copy)
 	IDMAP_EACH (struct figures, f, &copy->figures)
 		wire_free(figures_schema, f);
 	idmap_free(&copy->figures);
+	IDMAP_EACH (struct figures, f, &copy->qos_figures)
+		wire_free(figures_schema, f);
+	idmap_free(&copy->qos_figures);
 	books_free(copy->books);
 	conf_free(&copy->conf);
 }

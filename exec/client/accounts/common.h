@@ -14,6 +14,7 @@ struct books_copy {
 	struct books *books;
 	struct conf conf;
 	struct idmap figures; /* by association, if they were asked for */
+	struct idmap qos_figures;
 };
 
 /* Exits on failure. */

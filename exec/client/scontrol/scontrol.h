@@ -26,6 +26,9 @@ int subcommand_run(const struct subcommand *table, struct scontrol *s,
 /* show.c, show_jobs.c and show_nodes.c */
 subcommand_fn scontrol_show, show_jobs, show_steps, show_nodes, show_partitions;
 
+/* show_books.c and show_daemons.c */
+subcommand_fn show_books, show_daemons, show_aliases, show_agent;
+
 /* main.c: makes the request, and exits if it is refused. */
 void *scontrol_call(struct scontrol *s, enum msg_type type,
 		    const void *request);

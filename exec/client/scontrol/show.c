@@ -70,6 +70,10 @@ static const struct subcommand entities[] = {
 	{ "licenses", show_licenses },
 	{ "topology", show_topology },
 	{ "config", scontrol_show_config },
+	{ "assoc_mgr", show_books },
+	{ "aliases", show_aliases },
+	{ "daemons", show_daemons },
+	{ "slurmd", show_agent },
 	{ 0 },
 };
 

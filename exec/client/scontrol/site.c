@@ -6,7 +6,9 @@
 #include "core/model/conf.h"
 #include "core/model/version.h"
 #include "core/os/file.h"
+#include "core/os/user.h"
 #include "core/text/date.h"
+#include "core/text/words.h"
 #include "exec/client/scontrol/scontrol.h"
 #include "exec/command.h"
 
@@ -76,6 +78,33 @@ int scontrol_reconfigure(struct scontrol *s, char **words UNUSED)
 	return 0;
 }
 
+static void print_setting(const char *key, const char *value, void *out)
+{
+	buf_printf(out, "%-23s = ", key);
+	print_safe(out, value ?: "(null)");
+	buf_addc(out, '\n');
+}
+
+static void write_setting(const char *key, const char *value, void *json)
+{
+	json_text(json, key, value);
+}
+
+static int write_config(const struct conf *conf)
+{
+	struct buf text = { 0 };
+	struct json w = { &text };
+
+	json_open(&w, NULL, '{');
+	json_open(&w, "config", '{');
+	conf_show(conf, SLURM_VERSION, write_setting, &w);
+	json_close(&w, '}');
+	json_trailer(&w, conf->cluster_name, user_name(getuid()));
+	json_close(&w, '}');
+	output(&text);
+	return 0;
+}
+
 int scontrol_show_config(struct scontrol *s, char **words UNUSED)
 {
 	const struct cluster_info *info = scontrol_call(s, MSG_PING, NULL);
@@ -85,11 +114,14 @@ int scontrol_show_config(struct scontrol *s, char **words UNUSED)
 	conf_init_from(&conf, &info->settings);
 	if (!conf.controller_hosts.n)
 		strs_add(&conf.controller_hosts, info->host);
+	if (s->report.json)
+		return write_config(&conf);
 	buf_adds(&text, "Configuration data as of ");
 	print_date(&text, clock_now(), getenv("SLURM_TIME_FORMAT"),
 		   clock_now());
 	buf_addc(&text, '\n');
-	conf_show(&text, &conf, SLURM_VERSION);
+	conf_show(&conf, SLURM_VERSION, print_setting, &text);
+	print_setting("NEXT_JOB_ID", xasprintf("%u", info->next_job), &text);
 	buf_printf(&text, "\nSlurmctld(primary) at %s is UP\n", info->host);
 	output(&text);
 	return 0;
