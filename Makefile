@@ -97,11 +97,11 @@ install uninstall: all
 	@exec/package/$@ $(PROGRAM) '$(DESTDIR)' '$(PREFIX)' $(INSTALL_FLAGS)
 
 deb rpm: all
-	@test/packages $@
+	@test/packages build $(filter rpm,$@)
 	@exec/package/build $(PROGRAM) $(BUILD)/dist $@
 
 release:
-	@test/packages build deb rpm
+	@test/packages build rpm
 	@exec/package/portable $(BUILD)/portable
 	@exec/package/build $(BUILD)/portable/sluice $(BUILD)/dist tarball deb rpm
 

@@ -38,11 +38,27 @@ void signals_reset(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* A bound on the open descriptors. The limit on them may be a billion. */
+static long descriptor_slots(void)
+{
+	char status[1024] = "";
+	int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+	const char *size = fd >= 0 && read(fd, status, sizeof status - 1) > 0
+				   ? strstr(status, "\nFDSize:")
+				   : NULL;
+
+	if (fd >= 0)
+		close(fd);
+	return size ? strtol(strchr(size, ':') + 1, NULL, 10)
+		    : sysconf(_SC_OPEN_MAX);
+}
+
 void close_from(int first)
 {
 	if (syscall(SYS_close_range, first, ~0U, 0) == 0)
 		return;
-	for (long fd = first, end = sysconf(_SC_OPEN_MAX); fd < end; fd++)
+	/* Kernels before 5.9 close them one by one. */
+	for (long fd = first, end = descriptor_slots(); fd < end; fd++)
 		close((int)fd);
 }
 

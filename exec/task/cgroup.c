@@ -4,11 +4,12 @@
  */
 #include "exec/task/cgroup.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
-#include <sys/single_threaded.h>
+
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -178,15 +179,22 @@ static int begin(struct shepherd *s, struct err *err)
 	return 0;
 }
 
+/* Before 2.32 glibc does not say. */
+static bool is_single_threaded(void)
+{
+	const char *flag = dlsym(RTLD_DEFAULT, "__libc_single_threaded");
+
+	return flag && *flag;
+}
+
 pid_t cgroup_fork(void)
 {
 	struct clone_args args = { .flags = CLONE_INTO_CGROUP,
 				   .exit_signal = SIGCHLD };
 	/* Only fork() makes the C library safe from other threads' locks. */
-	int dir =
-		the.version == 2 && the.groups[0].step && __libc_single_threaded
-			? open(the.groups[0].step, O_PATH | O_CLOEXEC)
-			: -1;
+	int dir = the.version == 2 && the.groups[0].step && is_single_threaded()
+			  ? open(the.groups[0].step, O_PATH | O_CLOEXEC)
+			  : -1;
 	pid_t pid = -1;
 
 	if (dir >= 0) {

@@ -14,14 +14,16 @@ from_conda() {
 # beside_cluster: goes on in a lab, with the files of the folder named after this test.
 beside_cluster() {
 	in_lab
-	export HOME=$PWD
+	export HOME=$PWD USER=root
 	cp "$tests/clients/$suite"/* .
 }
 
-# logged COMMAND...: prints its exit status, and keeps its output in the file `log`.
+# logged COMMAND...: prints its exit status, and keeps its output in the file `log`,
+# whose end is shown if CLIENT_LOGS is set.
 logged() {
 	timeout 600 "$@" >log 2>&1
 	echo "exit $?"
+	[[ -z ${CLIENT_LOGS:-} ]] || tail -n 40 log >&2
 }
 
 # states [SACCT-OPTION...]: how many jobs are in each state, as "2 COMPLETED 1 FAILED".
@@ -29,3 +31,11 @@ states() { sacct -anXP -o State "$@" | cut -d' ' -f1 | sort | uniq -c | xargs; }
 
 deb_version() { dpkg-query -Wf '${Version}' "$1" | sed 's/[-+].*//'; }
 python_version() { python -c 'import sys, importlib.metadata as m; print(m.version(sys.argv[1]))' "$1"; }
+
+# listed NAME VERSION: docs/compatibility.md has the client, and here is what ran.
+listed() {
+	check "the manual lists it (here: $2)" 1 "$(grep -c "^| $1 | [0-9]" "$tests/../docs/compatibility.md")"
+}
+
+# said TOPIC: what follows "said TOPIC" in the log.
+said() { sed -n "s/^said $1 \(.*[^ ]\) *$/\1/p" log; }

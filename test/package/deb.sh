@@ -4,6 +4,7 @@
 . "$(dirname "$0")/lib.bash"
 bare_root
 
+check "it asks only for the glibc that it was built against" 'libc6 (>= 2.28)' "$(dpkg-deb --field "$dist"/*.deb Depends)"
 echo 'another Slurm' >"$root/usr/bin/srun"
 rejects "it spares a Slurm that no package owns" "srun is not sluice's" inside root 'dpkg -i /dist/*.deb'
 check "which is as it was" 'another Slurm' "$(cat "$root/usr/bin/srun")"

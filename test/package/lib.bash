@@ -47,4 +47,5 @@ inside() {
 }
 
 # A job on whichever cluster the commands find. It prints its user and its end.
+# shellcheck disable=SC2034 # the tests use it
 job='cd /tmp && job=$(sbatch --parsable --wait -o "out.%j" --wrap "srun id -un") && cat "out.$job" && sacct -nXP -j "$job" -o State'

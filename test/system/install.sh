@@ -35,9 +35,9 @@ lacking=
 for command in $("$SLUICE" --help | awk '/^  [a-z]/ { print $1 }'); do
 	page=$top/share/man/man1/$command.1
 	[[ -L $top/bin/$command ]] || page=$top/share/man/man1/sluice-$command.1
-	groff -man -ww -Tascii -P-cbou -rLL=999n "$page" >page 2>>warnings
+	groff -man -ww -Tascii -P-cbou -rLL=999n "$page" >text 2>>warnings
 	lacking+=$("$SLUICE" "$command" --help </dev/null | options | while read -r option; do
-		grep -qwe "$option" page || echo "$command $option"
+		grep -qwe "$option" text || echo "$command $option"
 	done)
 done
 check "every command has a page that groff takes" '' "$(cat warnings)"

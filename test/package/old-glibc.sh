@@ -14,7 +14,8 @@ echo root:x:0:0::/root:/bin/sh >"$root/etc/passwd"
 echo root:x:0: >"$root/etc/group"
 echo '127.0.0.1 localhost' >"$root/etc/hosts"
 mount_system
-old() { env -i PATH=/usr/bin:/bin HOME=/root "$(command -v chroot)" "$root" /bin/sh -c "$1" 2>&1; }
+under=()
+old() { "${under[@]}" env -i PATH=/usr/bin:/bin HOME=/root "$(command -v chroot)" "$root" /bin/sh -c "$1" 2>&1; }
 newest_glibc() { grep -oE 'GLIBC_[0-9.]+' | cat - <(echo GLIBC_2.28) | sort -V | tail -1; }
 check "the system has glibc 2.28" 'version 2.28' "$(old /lib64/libc.so.6 | grep -om1 'version 2\.[0-9]*')"
 
@@ -24,6 +25,12 @@ check "and for no library but glibc's" 'libc libdl libm libpthread libutil' \
 	"$(objdump -p "$root/opt/bin/sluice" | sed -n 's/ *NEEDED *\(lib[^.]*\).*/\1/p' | sort | xargs)"
 check "it runs a job where it is unpacked" $'root\nCOMPLETED' \
 	"$(old "PATH=/opt/bin:\$PATH; sluice up --nodes 2 >/dev/null && $job; sluice down >/dev/null")"
+lacking=pidfd_open,clone3,close_range
+under=(strace -fqq --seccomp-bpf -o "$root/calls" -e "trace=$lacking" -e "inject=$lacking:error=ENOSYS")
+check "and without the calls that Linux 4.18 lacks" $'root\nCOMPLETED' \
+	"$(old "PATH=/opt/bin:\$PATH; sluice up >/dev/null && $job; sluice down >/dev/null")"
+check "which it did try" 'close_range pidfd_open' "$(grep -oE 'close_range|pidfd_open' "$root/calls" | sort -u | xargs)"
+under=()
 
 rpm=(rpm --root "$root" --nodeps --nosignature)
 check "the rpm asks for no newer glibc" GLIBC_2.28 "$(rpm -qp --requires "$dist"/*.rpm | newest_glibc)"
