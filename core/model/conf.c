@@ -91,6 +91,7 @@ const struct setting conf_settings[] = {
 	{ "SlurmUser", &type_text, AT(controller_user) },
 	{ "SlurmdDebug", &type_text, AT(agent_debug), "info" },
 	{ "SlurmdParameters", &type_text, AT(agent_parameters) },
+	{ "SlurmdPort", &type_number, AT(agent_port) },
 	{ "SlurmdTimeout", &type_seconds, AT(agent_timeout), "300" },
 	{ "TopologyPlugin", &type_text, AT(topology_plugin) },
 	/* docs/hooks.md */
@@ -185,7 +186,7 @@ static const char *const meaningless[] = {
 	"SlurmctldSyslogDebug",
 	"SlurmdLogFile",
 	"SlurmdPidFile",
-	"SlurmdPort",
+
 	"SlurmdSpoolDir",
 	"SlurmdSyslogDebug",
 	"SlurmdUser",

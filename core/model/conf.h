@@ -16,7 +16,7 @@ struct conf {
 	char *cluster_name;
 	struct strs controller_hosts; /* NAME or NAME(ADDRESS) */
 	char *controller_user, *shared_folder;
-	uint32_t controller_port;
+	uint32_t controller_port, agent_port;
 	char *controller_debug, *agent_debug;
 	char *agent_parameters;
 	uint32_t agent_timeout;

@@ -17,6 +17,7 @@ struct shelf {
 	const struct keyring *keys;
 	struct listener *door;
 	char *host, *address;
+	uint32_t wanted_port;
 
 	struct list stock; /* oldest first */
 	struct map by_name;
@@ -215,9 +216,10 @@ const char *shelf_listen(struct shelf *s, const char *host, uint32_t port,
 {
 	int fd;
 
-	if (str_eq(s->host, host))
+	if (str_eq(s->host, host) && s->wanted_port == port)
 		return s->address;
 	stop_listening(s);
+	s->wanted_port = port;
 	fd = tcp_listen(host, &port, err);
 	if (fd < 0) {
 		port = 0;

@@ -78,6 +78,31 @@ static void remember_twins(const struct daemon *d)
 	buf_free(&both);
 }
 
+/* One that a firewall can be told of; zero for any. */
+static uint32_t door_port(const struct daemon *d)
+{
+	if (address_is_loopback(d->address))
+		return 0;
+	return d->node.conf.agent_port ?: (uint16_t)(d->controller_port + 1);
+}
+
+/* We listen only where we reach the controller from, which is loopback unless
+ * the cluster admits other hosts. Returns whether that is news. */
+static bool open_door(struct daemon *d)
+{
+	struct err err = { .msg = "this host's address is not known" };
+	const char *door = d->address
+				   ? shelf_listen(d->fetcher.shelf, d->address,
+						  door_port(d), &err)
+				   : NULL;
+	bool moved = !str_eq(door, d->agent.self.door);
+
+	if (!door)
+		log_warning("cannot relay to other nodes: %s", err.msg);
+	str_set(&d->agent.self.door, door);
+	return moved;
+}
+
 static void welcomed(struct daemon *d, const struct cluster_info *info)
 {
 	struct err err;
@@ -99,6 +124,9 @@ static void welcomed(struct daemon *d, const struct cluster_info *info)
 		log_info("connected to the controller");
 	conn_expect(d->uplink, conf_silence(&d->node.conf));
 	on_heartbeat(-1, 0, d);
+	/* Only now do we know SlurmdPort. */
+	if (d->agent.self.door && open_door(d))
+		agent_register(&d->agent);
 	strs_free(&d->complaints);
 	d->pause_ms = PAUSE_LEAST_MS;
 }
@@ -158,27 +186,6 @@ static void on_frame(void *arg, const struct frame *f)
 		 f->type == MSG_FORGET || f->type == MSG_STREAM)
 		inbox_take(&d->inbox, f->type, body);
 	message_free(f->type, body);
-}
-
-/* We listen only where we reach the controller from, which is loopback unless
- * the cluster admits other hosts. The port after the controller's is one that a
- * firewall can be told of. */
-static void open_door(struct daemon *d)
-{
-	struct err err = { .msg = "this host's address is not known" };
-	const char *door =
-		d->address
-			? shelf_listen(
-				  d->fetcher.shelf, d->address,
-				  address_is_loopback(d->address)
-					  ? 0
-					  : (uint16_t)(d->controller_port + 1),
-				  &err)
-			: NULL;
-
-	if (!door)
-		log_warning("cannot relay to other nodes: %s", err.msg);
-	str_set(&d->agent.self.door, door);
 }
 
 static void on_session(void *arg, const struct certificate *peer)

@@ -29,6 +29,7 @@ copies_since() {
 	((copies >= 4 && copies < 32)) && echo few || echo "$copies"
 }
 walled() { grep -c 'n40 cannot reach other nodes' /var/lib/sluice/log/controller.log; }
+door() { on "$1" ss -Htlnp | awk '!/shepherd/ { print $4 }'; }
 ran() { cat ran/* | sort | uniq -c | awk '{ print $2 "=" $1 }' | xargs; }
 once() { printf '%s=1\n' "$@" | xargs; }
 copied() { sha1sum copy/* | grep -c "^$(sha1sum <file | cut -c1-40)"; }
@@ -54,7 +55,7 @@ check 'a step runs once on each host' "0 $(once "${nodes[@]}")" "$? $(ran)"
 check 'its environment leaves the controller a few times' few "$(copies_since "$before" 120000)"
 check 'four nodes get it from the controller' 'n02 n03 n04 n05' "$(sources "$job" launch | awk '$2 == "controller" { print $1 }' | xargs)"
 check 'a node behind NAT is nobody'\''s source' 0 "$(sources "$job" launch | grep -c ' n01$')"
-check 'a node listens on its own address, after the controller'\''s port' 10.77.0.2:6818 "$(on n02 ss -Htln | awk '{ print $4 }')"
+check 'a node listens on its own address, after the controller'\''s port' 10.77.0.2:6818 "$(door n02)"
 
 # n07 is on the second of three levels. Its host loses power, so nobody is told.
 others=("${nodes[@]:0:6}" "${nodes[@]:7}")
@@ -103,3 +104,7 @@ sbcast --jobid "$job" -w 'n[51-54]' --treewidth=1 empty "$work/copy/%N"
 check 'an empty file goes down a chain' '0 4' "$? $(find copy -empty | wc -l)"
 rejects 'a file that exists is an error from each node' 'n50: cannot write' sbcast --jobid "$job" -w 'n[41-50]' file "$work/copy/%N"
 rejects 'a width is checked' 'treewidth' sbcast --jobid "$job" --treewidth=0 file x
+
+echo SlurmdPort=7003 >>slurm.conf
+start_job
+soon 'SlurmdPort moves the port' 10.77.0.2:7003 door n02
