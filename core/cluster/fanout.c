@@ -1,5 +1,7 @@
 #include "core/cluster/fanout.h"
 
+#include "core/text/quantity.h"
+
 /* A node that has reached none of its sources is probably behind a firewall,
  * and is left out of trees for so long. */
 enum { EXCUSED_SECONDS = 600 };
@@ -176,9 +178,8 @@ struct buf *addressees_add(struct vec *addressees, const struct step *step,
 void fanout_send(struct cluster *c, const struct step *step, enum msg_type type,
 		 const struct buf *common, struct vec *addressees)
 {
-	struct seating s = { .width = step->how && step->how->tree_width
-					      ? step->how->tree_width
-					      : c->site->conf.tree_width };
+	uint32_t asked = step->how ? step->how->tree_width : 0;
+	struct seating s = { .width = asked ?: c->site->conf.tree_width ?: INFINITE };
 
 	if (addressees->n > s.width)
 		seat_all(&s, c, addressees);

@@ -31,7 +31,7 @@ const struct setting conf_settings[] = {
 	{ "KillOnBadExit", &type_bool, AT(kill_on_bad_exit) },
 	{ "LaunchParameters", &type_launch_parameters,
 	  AT(use_interactive_step) },
-	{ "TreeWidth", &type_count, AT(tree_width), "16" },
+	{ "TreeWidth", &type_number, AT(tree_width), "16" },
 	{ "WaitTime", &type_number, AT(wait_time) },
 	{ "KillWait", &type_seconds, AT(kill_wait), "30" },
 	{ "MailDomain", &type_text, AT(mail_domain) },

@@ -279,8 +279,8 @@ void fetcher_clear(struct fetcher *f)
 {
 	for (struct link *link; (link = list_shift(&f->fetches));)
 		fetch_free(OWNER(link, struct fetch, link));
-	while (f->feeders.n)
-		feeder_free(f->feeders.v[0]);
+	for (uint32_t i = f->feeders.n; i--;)
+		feeder_free(f->feeders.v[i]);
 	vec_free(&f->feeders);
 	inbox_clear(f->inbox);
 }

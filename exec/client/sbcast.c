@@ -23,7 +23,7 @@ struct options {
 PARSER(width_parse)
 {
 	if (!str_ieq(text, "off"))
-		return type_count.parse(&type_count, member, text, err);
+		return type_number.parse(&type_number, member, text, err);
 	*(uint32_t *)member = INFINITE;
 	return 0;
 }

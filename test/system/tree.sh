@@ -103,7 +103,7 @@ check '--treewidth=off takes no tree' "0 20 $pieces" "$? $(copied) $(sources "$j
 sbcast --jobid "$job" -w 'n[51-54]' --treewidth=1 empty "$work/copy/%N"
 check 'an empty file goes down a chain' '0 4' "$? $(find copy -empty | wc -l)"
 rejects 'a file that exists is an error from each node' 'n50: cannot write' sbcast --jobid "$job" -w 'n[41-50]' file "$work/copy/%N"
-rejects 'a width is checked' 'treewidth' sbcast --jobid "$job" --treewidth=0 file x
+rejects 'a width is checked' 'treewidth' sbcast --jobid "$job" --treewidth=wide file x
 
 echo SlurmdPort=7003 >>slurm.conf
 start_job

@@ -163,6 +163,14 @@ TEST(the_controller_feeds_only_the_top_and_any_one_may_die)
 	}
 }
 
+TEST(a_width_of_zero_turns_the_tree_off)
+{
+	start(NODES_MOST, 0, NULL);
+	run_step();
+	assert_int_equal(rig.launches.n, NODES_MOST);
+	stop();
+}
+
 static void check_sources(uint32_t node, const uint32_t *kinds)
 {
 	assert_int_not_equal(kinds[node], OLD_RELEASE);
@@ -435,6 +443,7 @@ TEST(a_shared_body_is_sent_again_until_its_stream_has_it)
 
 MAIN(CASE(a_shared_body_is_sent_again_until_its_stream_has_it),
      CASE(the_controller_feeds_only_the_top_and_any_one_may_die),
+     CASE(a_width_of_zero_turns_the_tree_off),
      CASE(each_node_of_a_mixed_cluster_gets_its_own_launch_once),
      CASE(an_altered_foreign_stale_or_other_jobs_parcel_is_refused),
      CASE(a_ticket_keeps_its_place_and_is_used_once),
