@@ -1,5 +1,5 @@
-/* hook-keeper FILE SECONDS PROGRAM...: runs one hook for a daemon, with the
- * environment that it was given. See hooks.h.
+/* hook-keeper FILE SECONDS PROGRAM... [-- ARGUMENT]: runs one hook for a
+ * daemon, with the environment that it was given. See hooks.h.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -57,12 +57,15 @@ static char *run_all(char **patterns, uint32_t seconds)
 	struct strs paths = { 0 };
 	struct err err;
 
-	for (; *patterns; patterns++)
+	for (; *patterns && !str_eq(*patterns, "--"); patterns++)
 		expand(*patterns, &paths);
 	EACH (char, path, &paths) {
 		int64_t used = (clock_ms() - start) / 1000;
-		struct program_call p = { (char *[]){ path, NULL }, environ,
-					  MAX(seconds - used, 1), true };
+		struct program_call p = {
+			(char *[]){ path, *patterns ? patterns[1] : NULL,
+				    NULL },
+			environ, MAX(seconds - used, 1), true
+		};
 
 		if (program_run(&p, &err) < 0)
 			return describe(&err, &p.output);

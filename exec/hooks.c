@@ -20,6 +20,7 @@ enum { UNCLAIMED_SECONDS = 7 * 24 * 3600 };
 struct keeper {
 	struct hooks *hooks;
 	char *name, *path;
+	char *resume_file; /* or NULL */
 	struct run_id run;
 	pid_t pid;
 	struct conn *conn;
@@ -36,6 +37,7 @@ static void keeper_free(void *arg)
 		event_free(k->failed);
 	free(k->name);
 	free(k->path);
+	free(k->resume_file);
 	free(k);
 }
 
@@ -52,6 +54,8 @@ static void conclude(struct keeper *k, const char *failure)
 	    h->done(h->arg,
 		    &(struct run_result){ k->run, .note = (char *)failure }))
 		unlink(k->path);
+	if (k->resume_file)
+		unlink(k->resume_file);
 	keeper_free(k);
 }
 
@@ -127,6 +131,10 @@ static int start(struct keeper *k, const struct hook_order *order,
 	struct strs argv = { 0 }, env = { 0 };
 	int ends[2];
 
+	if (k->resume_file &&
+	    file_replace(k->resume_file, order->resume_file.p,
+			 order->resume_file.len, 0600, err) < 0)
+		return -1;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_set(err, "cannot make a socket: %m");
 	strs_give(&argv, process_self());
@@ -134,7 +142,11 @@ static int start(struct keeper *k, const struct hook_order *order,
 	strs_add(&argv, k->path);
 	strs_give(&argv, xasprintf("%u", order->seconds));
 	strs_extend(&argv, order->programs.v);
+	if (order->argument)
+		strs_extend(&argv, (char *[]){ "--", order->argument, NULL });
 	build_env(k->hooks, order, &env);
+	if (k->resume_file)
+		env_set(&env, "SLURM_RESUME_FILE", "%s", k->resume_file);
 	k->pid = process_spawn(argv.v[0], argv.v, env.v, ends[1], err);
 	strs_free(&argv);
 	strs_free(&env);
@@ -155,7 +167,9 @@ void hooks_run(struct hooks *h, const struct hook_order *order)
 		return;
 	k = NEW(struct keeper);
 	*k = (struct keeper){ h, xstrdup(order->name),
-			      result_path(h, order->name), order->run };
+			      result_path(h, order->name), .run = order->run };
+	if (order->resume_file.len)
+		k->resume_file = xasprintf("%s.json", k->path);
 	map_put(&h->running, STR_KEY(k->name), k);
 	if (start(k, order, &k->why) < 0) {
 		k->failed = event_new(h->base, -1, 0, on_failed, k);

@@ -7,6 +7,7 @@
 #include "core/cluster/amendments.h"
 
 #include "core/cluster/members.h"
+#include "core/cluster/power.h"
 
 #define KIND "amendment"
 
@@ -169,6 +170,7 @@ void site_changed(struct cluster *c)
 		cluster_log(c, "%s", err.msg);
 	reservations_refresh(c);
 	sched_reshape(&c->sched);
+	power_refresh(c);
 }
 
 int cluster_prepare_site(struct cluster *c, const struct site *next,
@@ -183,5 +185,6 @@ int cluster_prepare_site(struct cluster *c, const struct site *next,
 				node->name,
 				((const struct job *)node->jobs.v[0])->id);
 	amendments_give_way(c, next);
+	power_prepare_site(c, next);
 	return 0;
 }

@@ -4,6 +4,7 @@
 
 #include "core/cluster/fanout.h"
 #include "core/cluster/members.h"
+#include "core/cluster/power.h"
 #include "core/cluster/watchers.h"
 
 /* Of each kind of work, in one turn of the loop. */
@@ -29,6 +30,7 @@ struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
 				   .margin = 1 };
 	sched_init(&c->sched);
 	c->timers = HEAP(struct timer, place, timer_before);
+	c->power = power_new(now);
 	c->serves_all = host->owner == 0;
 	c->batch = NEW(struct batch);
 	c->batch->number = 1;
@@ -68,6 +70,7 @@ void cluster_free(struct cluster *c)
 	books_free(c->books);
 	capacity_clear(&c->capacity);
 	amendments_free(c);
+	power_free(c->power);
 	vec_free(&c->timers.items);
 	wire_free(batch_schema, c->batch);
 	buf_free(&c->scratch);
@@ -114,6 +117,7 @@ int64_t cluster_settle(struct cluster *c)
 	/* Jobs start in order only once all that could are in the queue. */
 	if (sched_is_due(&c->sched) && !c->to_review.n)
 		sched_pass(&c->sched, SETTLE_MOST);
+	power_settle(c);
 	audit_expect(c);
 	events_deliver(c);
 	if (sched_is_due(&c->sched) || c->to_review.n)

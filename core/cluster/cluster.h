@@ -35,10 +35,14 @@ struct cluster_host {
 	const char *hostname;
 	uint64_t epoch;
 	const uint8_t *secret_key; /* the controller's, to sign parcels */
+	/* The text of a new token for joining; the key gets its public half. */
+	char *(*make_token)(void *arg, struct buf *key);
 };
 
 /* Where MSG_RUN_HOOK goes for the hooks of the controller's own host. */
 #define PEER_HOOKS (UINT64_MAX - 2)
+/* Where MSG_PROVIDE goes. */
+#define PEER_PROVIDERS (UINT64_MAX - 9)
 
 #define COUNTERS(F) \
 	F(1, U32, last_id) \
@@ -93,6 +97,8 @@ struct cluster {
 	struct map amendments; /* see amendments.c */
 	struct map members, tokens; /* by name, and by public key */
 	bool site_grew;
+	struct power *power;
+	struct scaler *scaler;
 
 	struct map blobs;
 	struct list blob_cache;

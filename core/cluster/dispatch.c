@@ -1,6 +1,7 @@
 /* Who may ask what, and which function answers. */
 #include "core/cluster/fanout.h"
 #include "core/cluster/members.h"
+#include "core/cluster/power.h"
 #include "core/cluster/watchers.h"
 
 static const struct {
@@ -24,6 +25,8 @@ static const struct {
 	{ MSG_ACT_ON_JOBS, on_act_on_jobs },
 	{ MSG_UPDATE_JOBS, on_update_jobs },
 	{ MSG_UPDATE_NODES, on_update_nodes },
+	{ MSG_CHANGE_NODES, on_change_nodes },
+	{ MSG_CHANGE_POWER, on_change_power },
 	{ MSG_CHANGE_PARTITION, on_change_partition },
 	{ MSG_READ_SCRIPT, on_read_script },
 	{ MSG_READ_ENVIRONMENT, on_read_script },

@@ -9,7 +9,7 @@
  */
 #include <sys/wait.h>
 
-#include "core/cluster/parts.h"
+#include "core/cluster/power.h"
 #include "core/model/vars.h"
 
 static const struct {
@@ -130,8 +130,9 @@ static void ask(struct cluster *c, const struct job *j, const struct node *only)
 
 static bool is_gone(const struct node *node)
 {
-	return !node || (!node->responding &&
-			 node->status.flags & (NODE_DOWN | NODE_FUTURE));
+	return !node || node_is_asleep(node) ||
+	       (!node->responding &&
+		node->status.flags & (NODE_DOWN | NODE_FUTURE));
 }
 
 /* Begins the first stage up to `last` that has anything to run. */
@@ -166,6 +167,8 @@ void hooks_start_job(struct cluster *c, struct job *j)
 
 bool hooks_keep_job(struct cluster *c, struct job *j)
 {
+	if (job_is_booting(j))
+		boot_call_off(j);
 	if (j->hooks_left ||
 	    (j->shares.n && begin_stage(c, j, MAX(j->hook + 1, HOOK_EPILOG),
 					HOOK_CONTROLLER_EPILOG)))
@@ -181,6 +184,8 @@ static void count_answer(struct cluster *c, struct job *j)
 		return;
 	if (job_has_ended(j)) {
 		job_check_left(c, j);
+	} else if (j->hook == HOOK_NONE) {
+		boot_job_ready(c, j);
 	} else {
 		hooks_start_job(c, j);
 		waiters_check(c, j);
@@ -260,7 +265,7 @@ static void take_result(struct cluster *c, const struct run_result *result,
 
 	if (!j || j->restarts != result->run.restarts ||
 	    j->hook != result->run.step || !j->hooks_left ||
-	    (node ? !share : kinds[j->hook].on_nodes))
+	    job_is_booting(j) || (node ? !share : kinds[j->hook].on_nodes))
 		return;
 	if (result->note)
 		note_failure(c, j, node, result->note);
@@ -271,7 +276,8 @@ static void take_result(struct cluster *c, const struct run_result *result,
 
 void cluster_hook_ended(struct cluster *c, const struct run_result *result)
 {
-	take_result(c, result, NULL);
+	if (!program_ended(c, result))
+		take_result(c, result, NULL);
 }
 
 int on_hook_ended(struct cluster *c, struct call *call, struct err *err UNUSED)
@@ -292,6 +298,7 @@ void hooks_lose_node(struct cluster *c, struct job *j, const struct node *node)
 void hooks_ask_again(struct cluster *c, const struct job *j,
 		     const struct node *node)
 {
-	if (j->hooks_left && kinds[j->hook].on_nodes == (node != NULL))
+	if (j->hooks_left && !job_is_booting(j) &&
+	    kinds[j->hook].on_nodes == (node != NULL))
 		ask(c, j, node);
 }

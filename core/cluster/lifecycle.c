@@ -1,5 +1,5 @@
 /* A job's way from the queue to its nodes and off them again. */
-#include "core/cluster/parts.h"
+#include "core/cluster/power.h"
 
 /* So that a job which a failure requeues does not go round at once. */
 enum { REQUEUE_DELAY = 1 };
@@ -101,6 +101,8 @@ void job_review(struct cluster *c, struct job *j)
 		review_pending(c, j);
 	else if (job_is_done(j))
 		arm(c, j, job_purge_time(c, j));
+	else if (job_is_booting(j))
+		arm(c, j, j->preempt_end);
 	else if (j->state == RUNNING)
 		arm(c, j, sooner(job_mind_limit(c, j), j->preempt_end));
 	else
@@ -153,13 +155,16 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	tres_add_tracked(&j->tres, c->site, j->spec, &j->shares);
 
 	sched_take(&c->sched, j);
+	power_job_started(c, j, partition);
+	boot_begin(j);
 	job_changed(c, j);
 	job_review(c, j);
 	if (j != queued && array_is_full(queued)) {
 		sched_remove(&c->sched, queued);
 		review_later(c, queued);
 	}
-	hooks_start_job(c, j);
+	if (!job_is_booting(j))
+		hooks_start_job(c, j);
 	mail_began(c, j);
 	deps_wake(c, j);
 	waiters_check(c, j);
@@ -206,9 +211,12 @@ void job_check_left(struct cluster *c, struct job *j)
 	job_count(c, j, -1);
 	count_completing(j, -1);
 	sched_give_back(&c->sched, j);
-	EACH (const struct share, share, &j->shares)
-		if (share->node)
+	EACH (const struct share, share, &j->shares) {
+		if (share->node) {
 			reboot_if_due(c, share->node);
+			power_job_left(c, share->node);
+		}
+	}
 	EACH (const struct share, share, &j->shares)
 		stuck_book(c, share->node);
 	wire_free_all(share_schema, &j->shares);

@@ -137,15 +137,20 @@ int on_list_jobs(struct cluster *c, struct call *call, struct err *err UNUSED)
 
 int on_list_nodes(struct cluster *c, struct call *call, struct err *err)
 {
-	struct node_page page = { c->site->nodes, c->site->partitions,
+	struct node_page page = { { 0 },
+				  c->site->partitions,
 				  c->site->conf.cluster_name };
 
 	if (keeps_private(c, call, PRIVATE_NODES | PRIVATE_PARTITIONS))
 		return err_code(
 			err, E_ACCESS_DENIED,
 			"nodes and partitions are private here (PrivateData)");
+	EACH (struct node, node, &c->site->nodes)
+		if (!(node->status.flags & NODE_DELETED))
+			vec_add(&page.nodes, node);
 	partitions_find_hidden(c, call, &page.hidden);
 	cluster_reply(c, call->who->peer, MSG_LIST_NODES, &page);
+	vec_free(&page.nodes);
 	strs_free(&page.hidden);
 	return 0;
 }

@@ -1,5 +1,6 @@
 #include "core/cluster/members.h"
 
+#include "core/cluster/power.h"
 #include "core/text/hostlist.h"
 
 static bool is_key(const struct buf *held, const uint8_t *key)
@@ -33,8 +34,9 @@ int member_check(const struct cluster *c, const char *name, enum role role,
 bool member_defines(const struct cluster *c, const char *name)
 {
 	const struct membership *m = member_named(c, name);
+	const struct node *node = site_node(c->site, name);
 
-	return m && m->node;
+	return (m && m->node) || (node && node->status.flags & NODE_CREATED);
 }
 
 static void token_save(struct cluster *c, const struct token *token, bool kept)
@@ -69,18 +71,21 @@ int token_check(const struct cluster *c, const uint8_t *key, struct err *err)
 	return 0;
 }
 
+static void token_drop(struct cluster *c, struct token *token)
+{
+	token_save(c, token, false);
+	token_free(map_del(&c->tokens, token->public_key.p,
+			   token->public_key.len));
+}
+
 static void tokens_drop(struct cluster *c, bool all)
 {
 	struct vec tokens = { 0 };
 
 	map_values(&c->tokens, &tokens);
-	EACH (struct token, token, &tokens) {
-		if (all || has_expired(c, token)) {
-			token_save(c, token, false);
-			token_free(map_del(&c->tokens, token->public_key.p,
-					   token->public_key.len));
-		}
-	}
+	EACH (struct token, token, &tokens)
+		if (all || has_expired(c, token))
+			token_drop(c, token);
 	vec_free(&tokens);
 }
 
@@ -162,7 +167,8 @@ static int token_spend(struct cluster *c, const uint8_t *key,
 	return 0;
 }
 
-/* Of what a host says of itself, only its hardware and features count. */
+/* Of what a host says of itself, only its hardware, its features and a wish to
+ * stay out of use count. */
 static struct node *node_from(const struct enrolment *e, struct err *err)
 {
 	struct node *node = NEW(struct node);
@@ -173,6 +179,8 @@ static struct node *node_from(const struct enrolment *e, struct err *err)
 			       .addr = xstrdup(e->node->addr ?: e->name),
 			       .features = xstrdup(e->node->features),
 			       .weight = e->node->weight ?: 1,
+			       .port = e->node->port,
+			       .comment = xstrdup(e->node->comment),
 			       .status.flags = NODE_DYNAMIC };
 	wire_merge(hardware_schema, &node->hw, &e->node->hw);
 	if (hardware_complete(&node->hw, err) == 0)
@@ -210,7 +218,8 @@ static bool is_configured(const struct cluster *c, const char *name)
 {
 	const struct node *node = site_node(c->site, name);
 
-	return node && !(node->status.flags & NODE_DYNAMIC);
+	return node && (node->status.flags & (NODE_DYNAMIC | NODE_CREATED)) !=
+			       NODE_DYNAMIC;
 }
 
 static int check_enrolment(const struct cluster *c, const struct enrolment *e,
@@ -232,7 +241,9 @@ static int check_enrolment(const struct cluster *c, const struct enrolment *e,
 	    !(known && known->node))
 		return err_code(err, E_INVALID_NODE_NAME,
 				"the configuration has no node %s", e->name);
-	return 0;
+	return e->login || site_node(c->site, e->name)
+		       ? 0
+		       : check_node_count(c, 1, err);
 }
 
 static void membership_free(void *m)
@@ -246,6 +257,7 @@ const struct membership *member_admit(struct cluster *c,
 {
 	struct membership *m, *old;
 	struct node *node = NULL;
+	bool is_new;
 
 	if (check_enrolment(c, e, err) < 0)
 		return NULL;
@@ -257,11 +269,17 @@ const struct membership *member_admit(struct cluster *c,
 				  e->login ? ROLE_LOGIN : ROLE_COMPUTE,
 				  .node = node, .joined = c->now };
 	buf_add(&m->public_key, e->public_key.p, e->public_key.len);
+	is_new = node && !site_node(c->site, e->name);
 	if ((token_key && token_spend(c, token_key, e, err) < 0) ||
 	    define_node(c, m, err) < 0 || cluster_absorb_nodes(c, err) < 0) {
 		membership_free(m);
 		return NULL;
 	}
+	if (is_new && e->node->status.flags & NODE_OFFERED_FLAGS)
+		node_set_state(c, site_node(c->site, m->name),
+			       NODE_DYNAMIC | (e->node->status.flags &
+					       NODE_OFFERED_FLAGS),
+			       e->node->status.reason, 0);
 	old = member_named(c, m->name);
 	if (old && !m->node) {
 		m->node = old->node;
@@ -282,6 +300,7 @@ int cluster_absorb_nodes(struct cluster *c, struct err *err)
 		return -1;
 	reservations_refresh(c);
 	sched_reshape(&c->sched);
+	power_refresh(c);
 	capacity_recount(c);
 	return 0;
 }
@@ -336,6 +355,31 @@ int member_revoke(struct cluster *c, const char *name, uint32_t by,
 		batch_put_entry(c->batch, "node", name, NULL, NULL);
 	membership_free(m);
 	return 0;
+}
+
+void member_invite(struct cluster *c, const char *name, struct buf key,
+		   int64_t expires)
+{
+	struct token *token = NEW(struct token);
+
+	*token = (struct token){ key, expires, true, xstrdup(name) };
+	token_keep(c, token);
+	token_save(c, token, true);
+}
+
+void member_forget(struct cluster *c, const char *name)
+{
+	struct membership *m = map_del(&c->members, STR_KEY(name));
+	struct vec tokens = { 0 };
+
+	if (m)
+		batch_put_entry(c->batch, MEMBER_KIND, name, NULL, NULL);
+	membership_free(m);
+	map_values(&c->tokens, &tokens);
+	EACH (struct token, token, &tokens)
+		if (token->once && str_eq(token->nodes, name))
+			token_drop(c, token);
+	vec_free(&tokens);
 }
 
 int on_list_members(struct cluster *c, struct call *call,

@@ -24,10 +24,16 @@ const struct membership *member_admit(struct cluster *c,
 int member_revoke(struct cluster *c, const char *name, uint32_t by,
 		  struct err *err);
 
+/* Takes over the key of a token that admits just that node, once. */
+void member_invite(struct cluster *c, const char *name, struct buf key,
+		   int64_t expires);
+/* Drops the key and the invitations of a host that is no more. Jobs stay. */
+void member_forget(struct cluster *c, const char *name);
+
 /* Brings partitions and the queue up to date with nodes that have joined. */
 int cluster_absorb_nodes(struct cluster *c, struct err *err);
 
-/* Whether the node is one that only its joining defines. */
+/* Whether the node is one that only its joining, or scontrol, defines. */
 bool member_defines(const struct cluster *c, const char *name);
 
 handler_fn on_add_token, on_list_members;

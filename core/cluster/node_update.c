@@ -1,14 +1,32 @@
 /* scontrol update NodeName=... Every node named is checked before any changes.
  */
 #include "core/cluster/amendments.h"
+#include "core/cluster/power.h"
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
-enum wish { KEEP, DOWN, DRAIN, FAIL, FUTURE, RESUME, UNDRAIN, IDLE, NWISHES };
+enum wish {
+	KEEP,
+	DOWN,
+	DRAIN,
+	FAIL,
+	FUTURE,
+	RESUME,
+	UNDRAIN,
+	IDLE,
+	POWER_UP,
+	POWER_DOWN,
+	POWER_DOWN_ASAP,
+	POWER_DOWN_FORCE,
+	NWISHES
+};
 
-static const char *const wish_names[] = { "",	     "DOWN",   "DRAIN",
-					  "FAIL",    "FUTURE", "RESUME",
-					  "UNDRAIN", "IDLE",   NULL };
+static const char *const wish_names[] = {
+	"",	    "DOWN",	  "DRAIN",	     "FAIL",
+	"FUTURE",   "RESUME",	  "UNDRAIN",	     "IDLE",
+	"POWER_UP", "POWER_DOWN", "POWER_DOWN_ASAP", "POWER_DOWN_FORCE",
+	NULL
+};
 static const struct type type_wish = CHOICE(wish_names);
 
 enum {
@@ -20,6 +38,7 @@ static const struct {
 	uint32_t sets, clears;
 	uint32_t needs; /* one of these flags, if any */
 	bool needs_reason, own; /* own: a node may ask it for itself */
+	enum power_wish power;
 } wishes[NWISHES] = {
 	[DOWN] = { NODE_DOWN, NODE_LOST | NODE_FUTURE, .needs_reason = true },
 	[DRAIN] = { NODE_DRAIN, NODE_FAILING, .needs_reason = true,
@@ -29,6 +48,10 @@ static const struct {
 	[RESUME] = { 0, OUT_OF_USE, OUT_OF_USE, .own = true },
 	[UNDRAIN] = { 0, DRAINED, DRAINED, .own = true },
 	[IDLE] = { 0, OUT_OF_USE, .own = true },
+	[POWER_UP] = { .power = WISH_UP },
+	[POWER_DOWN] = { .power = WISH_DOWN },
+	[POWER_DOWN_ASAP] = { NODE_DRAIN, .power = WISH_DOWN_ASAP },
+	[POWER_DOWN_FORCE] = { .power = WISH_DOWN_FORCE },
 };
 
 /* The keys about a node's state, which is stored apart from its amendment. */
@@ -186,12 +209,23 @@ static int check_settings(const struct request *r, struct target t,
 	return rc;
 }
 
+/* RESUME then says that SuspendProgram is through with it. */
+static bool is_being_suspended(const struct node *node)
+{
+	return node->status.power == POWER_FALLING && !node->supply.fleet;
+}
+
 static void move(struct cluster *c, struct node *node, const struct request *r,
 		 uint32_t uid)
 {
 	uint32_t flags = (node->status.flags & ~wishes[r->wish].clears) |
 			 wishes[r->wish].sets;
 
+	if (node->status.flags & ~flags & NODE_FUTURE)
+		flags |= NODE_SUMMONED;
+	/* Ending the draining calls off the power_down_asap that began it. */
+	if (flags & NODE_DRAINED_TO_FALL && !(flags & NODE_DRAIN))
+		flags &= ~(NODE_DRAINED_TO_FALL | NODE_WANTS_DOWN);
 	if (r->wish || r->resume_after) {
 		node->status.resume_time =
 			r->resume_after && r->resume_after != INFINITE
@@ -201,8 +235,10 @@ static void move(struct cluster *c, struct node *node, const struct request *r,
 	}
 	if (r->has_reason || !(flags & OUT_OF_USE)) {
 		node_set_state(c, node, flags,
-			       r->wish && !(flags & OUT_OF_USE) ? NULL
-								: r->reason,
+			       r->wish && !wishes[r->wish].power &&
+					       !(flags & OUT_OF_USE)
+				       ? NULL
+				       : r->reason,
 			       uid);
 	} else {
 		node->status.flags = flags;
@@ -210,6 +246,12 @@ static void move(struct cluster *c, struct node *node, const struct request *r,
 	}
 	if (r->wish == DOWN || r->wish == FUTURE)
 		node_fail_jobs(c, node);
+	if (wishes[r->wish].power)
+		power_wish(c, node, wishes[r->wish].power);
+	else if (r->wish == RESUME && is_being_suspended(node))
+		power_set(c, node, POWER_OFF);
+	else if (r->wish == FUTURE && !node->supply.fleet)
+		power_set(c, node, POWER_UNSET);
 	if (!node->responding && wishes[r->wish].clears & NODE_DOWN)
 		node_expect(c, node);
 }
@@ -233,6 +275,13 @@ static int check_request(const struct call *call, const struct request *r,
 
 	EACH (const struct node, node, nodes) {
 		flags |= node->status.flags;
+		if (r->wish == RESUME && is_being_suspended(node))
+			needs = 0;
+		if (wishes[r->wish].power && !node->supply.managed)
+			return err_code(
+				err, E_INVALID_NODE_STATE,
+				"power saving is off for %s: slurm.conf needs a ResumeProgram and a SuspendProgram",
+				node->name);
 		if (!(call->rights & ADMIN) &&
 		    (!str_eq(node->name, call->who->node) ||
 		     !wishes[r->wish].own || r->settings.n))

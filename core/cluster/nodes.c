@@ -1,7 +1,7 @@
 /* Nodes coming and going, and agreeing with each on what it runs. */
 #include <signal.h>
 
-#include "core/cluster/parts.h"
+#include "core/cluster/power.h"
 #include "core/cluster/watchers.h"
 #include "core/text/quantity.h"
 
@@ -16,6 +16,7 @@ void node_changed(struct cluster *c, struct node *node)
 			&node->status);
 	sched_node_changed(&c->sched, node);
 	capacity_note(c, node);
+	power_note(c, node);
 	events_note_node(c, node);
 }
 
@@ -30,7 +31,11 @@ int node_restore(struct cluster *c, const struct entry *entry, struct err *err)
 	if (wire_get(node_status_schema, &node->status, entry->body.p,
 		     entry->body.len, err) < 0)
 		return -1;
-	node->status.flags |= configured;
+	if (node->status.flags & NODE_SUMMONED)
+		configured &= ~NODE_FUTURE;
+	node->status.flags =
+		(node->status.flags & ~(NODE_CLOUD | NODE_CREATED)) |
+		configured;
 	c->serves_all |= node->status.root;
 	node_arm_resume(c, node);
 	return 0;
@@ -109,9 +114,18 @@ void job_lose_node(struct cluster *c, struct job *j, const struct node *node)
 
 void node_fail_jobs(struct cluster *c, struct node *node)
 {
-	/* Ending a job removes just that one from the list. */
-	for (uint32_t i = node->jobs.n; i--;)
-		job_lose_node(c, node->jobs.v[i], node);
+	/* By id, as losing one job may end others, or book it anew. */
+	struct u32s ids = { 0 };
+
+	EACH (const struct job, j, &node->jobs)
+		u32s_add(&ids, j->id);
+	while (ids.n) {
+		struct job *j = job_find(c, ids.v[--ids.n]);
+
+		if (j && j->shares.n)
+			job_lose_node(c, j, node);
+	}
+	u32s_free(&ids);
 }
 
 static void on_silence(struct cluster *c, struct timer *timer)
@@ -134,7 +148,9 @@ void node_expect(struct cluster *c, struct node *node)
 
 	node->timer.fire = on_silence;
 	if (timeout && timeout != INFINITE &&
-	    !(node->status.flags & (NODE_CLOUD | NODE_FUTURE)))
+	    !(node->status.flags & NODE_FUTURE) &&
+	    (node_power(node) == POWER_ON ||
+	     (!node->status.power && node->jobs.n)))
 		timer_set(c, &node->timer, c->now + timeout);
 }
 
@@ -195,6 +211,7 @@ void node_peer_gone(struct cluster *c, peer_id peer)
 	node->responding = false;
 	sched_node_changed(&c->sched, node);
 	events_note_node(c, node);
+	power_note(c, node);
 	node_expect(c, node);
 }
 
@@ -243,6 +260,8 @@ static void reconcile(struct cluster *c, struct node *node,
 static void check_hardware(struct cluster *c, struct node *node,
 			   const struct hardware *found)
 {
+	uint32_t percent = power_memory_percent(
+		&c->site->conf.power, node->status.flags & NODE_CLOUD);
 	char *reason = NULL;
 
 	if (list_has(c->site->conf.agent_parameters, "config_overrides") ||
@@ -251,7 +270,7 @@ static void check_hardware(struct cluster *c, struct node *node,
 	if (found->cpus < node->hw.cpus)
 		reason = xasprintf("Low CPUs: found %u, configured %u",
 				   found->cpus, node->hw.cpus);
-	else if (found->mem < node->hw.mem)
+	else if (found->mem < node->hw.mem * percent / 100)
 		reason = xasprintf("Low RealMemory: found %ju, configured %ju",
 				   (uintmax_t)found->mem,
 				   (uintmax_t)node->hw.mem);
@@ -275,6 +294,8 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	const struct registration *r = call->body;
 	struct node *node = site_node(c->site, call->who->node);
 	struct node_status *status = &node->status;
+	bool anew = status->boot != r->boot ||
+		    status->agent_start != r->agent_start;
 
 	map_del(&c->node_peers, VAR_KEY(node->peer));
 	node->peer = call->who->peer;
@@ -284,7 +305,8 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	cluster_welcome(c, node->peer);
 	if (status->boot != r->boot) {
 		reboot_seen(c, node);
-		node_fail_jobs(c, node);
+		if (!node_is_asleep(node))
+			node_fail_jobs(c, node);
 	}
 	if (status->flags & NODE_LOST && c->site->conf.return_to_service)
 		node_set_state(c, node,
@@ -305,6 +327,7 @@ int on_register(struct cluster *c, struct call *call, struct err *err UNUSED)
 	EACH (const struct job, j, &node->jobs)
 		hooks_ask_again(c, j, node);
 	reconcile(c, node, &r->runs);
+	power_registered(c, node, anew);
 	reboot_if_due(c, node);
 	check_waiters(c, 0);
 	return 0;

@@ -1,5 +1,6 @@
 /* Rebuilding the cluster from its stored records. */
 #include "core/cluster/members.h"
+#include "core/cluster/power.h"
 #include "core/cluster/watchers.h"
 
 SCHEMA(counters, COUNTERS)
@@ -47,6 +48,8 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "amendment", amendment_restore },
 		{ MEMBER_KIND, member_restore },
 		{ "token", token_restore },
+		{ CREATED_KIND, created_node_restore },
+		{ "power", power_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)
@@ -155,6 +158,8 @@ void cluster_resume(struct cluster *c)
 	IDMAP_EACH (struct array, array, &c->arrays)
 		array_release(c, array);
 	reservations_refresh(c);
+	power_refresh(c);
+	programs_resume(c);
 	EACH (struct node, node, &c->site->nodes) {
 		node_expect(c, node);
 		stuck_book(c, node);

@@ -83,6 +83,7 @@ RECORD(books_page, BOOKS_PAGE)
 	F(2, I64, to) \
 	F(3, BOOL, by_wckey) \
 	F(4, BOOL, by_size) \
+	F(6, BOOL, by_set) /* add the providers' machines */ \
 	F(5, STR, only_user) /* set by the controller, under PrivateData */
 RECORD(totals_query, TOTALS_QUERY)
 

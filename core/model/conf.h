@@ -52,6 +52,7 @@ struct conf {
 	bool job_file_append;
 	char *reconfig_flags;
 	struct hooks_conf hooks;
+	struct power_conf power;
 	bool job_requeue;
 	bool disable_root_jobs;
 };

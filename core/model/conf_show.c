@@ -24,7 +24,7 @@ static const struct {
 	{ "SchedulerTimeSlice", "30 sec" },
 
 	{ "SelectType", "select/cons_tres" },
-	{ "SuspendTime", "INFINITE" },
+
 	{ "TmpFS", "/tmp" },
 };
 

@@ -90,7 +90,7 @@ enum job_state job_shown_state(const struct job *j)
 	if (j->state == PENDING && j->held == R_SPECIAL_EXIT)
 		return SPECIAL_EXIT;
 	if (j->state == RUNNING && j->hooks_left &&
-	    j->hook == HOOK_CONTROLLER_PROLOG)
+	    j->hook <= HOOK_CONTROLLER_PROLOG)
 		return CONFIGURING;
 	return j->completing ? COMPLETING : j->state;
 }

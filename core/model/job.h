@@ -312,6 +312,12 @@ static inline bool job_is_in_prolog(const struct job *j)
 	return j->hooks_left && !job_has_ended(j);
 }
 
+/* Before its first hook, it waits for nodes to be powered up. */
+static inline bool job_is_booting(const struct job *j)
+{
+	return j->hooks_left && j->hook == HOOK_NONE;
+}
+
 /* The state as squeue and scontrol show it. */
 enum job_state job_shown_state(const struct job *j);
 const char *job_partition(const struct job *j);

@@ -94,10 +94,31 @@ int hardware_complete(struct hardware *hw, struct err *err)
 	return 0;
 }
 
+enum power_state node_power(const struct node *node)
+{
+	if (node->status.power)
+		return node->status.power;
+	return node->status.flags & NODE_CLOUD && !node->responding ? POWER_OFF
+								    : POWER_ON;
+}
+
+bool node_is_asleep(const struct node *node)
+{
+	return node->status.power > POWER_ON;
+}
+
 bool node_is_usable(const struct node *node)
 {
-	return node->responding &&
-	       !(node->status.flags & (NODE_DOWN | NODE_DRAIN | NODE_FUTURE));
+	uint32_t flags = node->status.flags;
+	enum power_state power = node_power(node);
+
+	if (flags & (NODE_DOWN | NODE_DRAIN | NODE_FUTURE) ||
+	    (flags & NODE_WANTS_DOWN && !node->jobs.n))
+		return false;
+	if (power == POWER_ON)
+		return node->responding;
+	return power == POWER_RISING ||
+	       (power == POWER_OFF && node->supply.wakeable);
 }
 
 uint32_t node_cpus_per_core(const struct node *node)

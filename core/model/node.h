@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/model/job.h"
+#include "core/model/power.h"
 #include "core/model/room.h"
 #include "core/text/value.h"
 
@@ -15,10 +16,30 @@ enum node_flag {
 	NODE_LOST = 1 << 4, /* it is down because its agent went silent */
 	NODE_DYNAMIC = 1 << 5,
 	NODE_FAILING = 1 << 6, /* it drains because it is expected to fail */
+	NODE_WANTS_UP = 1 << 7,
+	NODE_WANTS_DOWN = 1 << 8, /* once it has no jobs */
+	NODE_DRAINED_TO_FALL = 1 << 9, /* it drains only until then */
+	NODE_CREATED = 1 << 10, /* by scontrol, and so also dynamic */
+	NODE_SUMMONED =
+		1 << 11, /* it is no longer FUTURE, whatever its line says */
+	NODE_DELETED =
+		1 << 12, /* it only keeps its index from the other nodes */
 	NODE_REBOOT_WANTED = 1 << 16,
 	NODE_REBOOT_ISSUED = 1 << 17,
 	NODE_REBOOT_DRAINED = 1 << 18,
 	NODE_REBOOT_THEN_DOWN = 1 << 19,
+};
+
+/* What a host that joins may say of its own state. */
+enum { NODE_OFFERED_FLAGS = NODE_DOWN | NODE_DRAIN | NODE_FAILING };
+
+/* The order is stored. See core/cluster/power.h. */
+enum power_state {
+	POWER_UNSET,
+	POWER_ON,
+	POWER_RISING,
+	POWER_OFF,
+	POWER_FALLING
 };
 
 #define HARDWARE(F) \
@@ -58,7 +79,12 @@ RECORD(vitals, VITALS)
 	F(7, I64, agent_start) \
 	F(40, LIST(stuck), stuck) \
 	F(8, BOOL, root) /* its agent can run anyone's jobs */ \
-	F(9, I64, resume_time) /* when it goes back into use by itself */
+	F(9, I64, resume_time) /* when it goes back into use by itself */ \
+	F(20, U8, power) /* read it with node_power() */ \
+	F(21, I64, power_since) \
+	F(22, I64, idle_since) \
+	F(23, U32, call) /* of a program for it, until that has ended */ \
+	F(24, U8, program)
 RECORD(node_status, NODE_STATUS)
 
 #define NODE(F) \
@@ -83,6 +109,16 @@ RECORD(node_status, NODE_STATUS)
 	F(31, STR, reservation) /* one that is in force */ \
 	F(32, BOOL, maintenance)
 
+/* How a node is switched on and off. */
+struct node_supply {
+	bool managed; /* by programs or a provider; if not, its power stays
+			 unset */
+	bool wakeable; /* it may be given jobs while it is off */
+	struct power_times times;
+	struct timer timer;
+	struct fleet *fleet; /* of its provider's machines, or NULL */
+};
+
 struct node {
 	MEMBERS(NODE)
 	/* In the controller: */
@@ -100,6 +136,8 @@ struct node {
 	struct vec jobs;
 	peer_id peer;
 	struct timer timer, resume_timer;
+	struct node_supply supply;
+	uint32_t weight_rank; /* among the different weights in its site */
 	struct hash line; /* of slurm.conf, that defines it */
 };
 DECLARE(node)
@@ -109,7 +147,10 @@ extern const struct setting node_settings[];
 
 /* Derives the counts that were left out, and checks that they agree. */
 int hardware_complete(struct hardware *hw, struct err *err);
-/* Whether new jobs may start on it now. */
+enum power_state node_power(const struct node *node); /* never unset */
+/* Whether power saving has it in any state but on. */
+bool node_is_asleep(const struct node *node);
+/* Whether new jobs may be given it now. */
 bool node_is_usable(const struct node *node);
 uint32_t node_cpus_per_core(const struct node *node);
 void node_free(struct node *node);

@@ -21,10 +21,14 @@ static const struct {
 	{ IS_FAIL, "FAIL", "failing,failg" },
 	{ IS_MAINTENANCE, "MAINTENANCE", "maint" },
 	{ IS_RESERVED, "RESERVED", "resv" },
+	{ IS_POWER_DOWN, "POWER_DOWN" },
+	{ IS_POWER_UP, "POWER_UP" },
 	{ IS_POWERED_DOWN, "POWERED_DOWN" },
+	{ IS_POWERING_DOWN, "POWERING_DOWN" },
 	{ IS_NOT_RESPONDING, "NOT_RESPONDING", "no_respond" },
+	{ IS_POWERING_UP, "POWERING_UP" },
 	{ IS_NEVER, NULL,
-	  "blocked,inval,invalid_reg,npc,perfctrs,planned,plnd,power_down,power_up,powering_down,powering_up,reboot,reboot_issued,reboot_requested" },
+	  "blocked,inval,invalid_reg,npc,perfctrs,planned,plnd,reboot,reboot_issued,reboot_requested" },
 };
 
 /* The first row whose bits a node has gives its word. */
@@ -48,6 +52,38 @@ static const struct {
 	{ 0, "unknown", "unk" },
 };
 
+/* The same for the mark that follows the word. */
+static const struct {
+	enum node_state bit;
+	char mark;
+} marks[] = {
+	{ IS_MAINTENANCE, '$' },   { IS_POWERING_UP, '#' },
+	{ IS_POWERING_DOWN, '%' }, { IS_POWERED_DOWN, '~' },
+	{ IS_POWER_DOWN, '!' },	   { IS_NOT_RESPONDING, '*' },
+};
+
+static uint32_t power_bits(const struct node *node)
+{
+	static const uint32_t bits[] = {
+		[POWER_RISING] = IS_POWERING_UP,
+		[POWER_OFF] = IS_POWERED_DOWN,
+		[POWER_FALLING] = IS_POWERING_DOWN,
+	};
+	uint32_t flags = node->status.flags, power = node_power(node);
+	uint32_t state = power < LEN(bits) ? bits[power] : 0;
+
+	/* Without power saving, a cloud node that is away is off only if it is
+	 * idle. */
+	if (!node->status.power && state &&
+	    (node->alloc_cpus || flags & NODE_DOWN))
+		return IS_NOT_RESPONDING;
+	return (state
+			?: node->responding ? 0
+					    : IS_NOT_RESPONDING) |
+	       (flags & NODE_WANTS_UP ? IS_POWER_UP : 0) |
+	       (flags & NODE_WANTS_DOWN ? IS_POWER_DOWN : 0);
+}
+
 static uint32_t base_state(const struct node *node)
 {
 	if (node->status.flags & NODE_FUTURE)
@@ -57,7 +93,8 @@ static uint32_t base_state(const struct node *node)
 	if (node->alloc_cpus)
 		return node->alloc_cpus < node->hw.cpus ? IS_MIXED
 							: IS_ALLOCATED;
-	return node->status.boot || node->status.flags & NODE_CLOUD
+	return node->status.boot || node->status.flags & NODE_CLOUD ||
+			       node_is_asleep(node)
 		       ? IS_IDLE
 		       : IS_UNKNOWN;
 }
@@ -72,10 +109,8 @@ uint32_t node_state(const struct node *node)
 		state |= IS_DRAIN |
 			 (node->alloc_cpus || node->completing ? IS_DRAINING
 							       : IS_DRAINED);
-	if (!node->responding && !(state & IS_FUTURE))
-		state |= flags & NODE_CLOUD && state & IS_IDLE
-				 ? IS_POWERED_DOWN
-				 : IS_NOT_RESPONDING;
+	if (!(state & IS_FUTURE))
+		state |= power_bits(node);
 	return state | (flags & NODE_CLOUD ? IS_CLOUD : 0) |
 	       (flags & NODE_DYNAMIC ? IS_DYNAMIC : 0) |
 	       (node->completing ? IS_COMPLETING : 0) |
@@ -103,10 +138,12 @@ void node_state_print_word(struct buf *out, uint32_t state, bool brief)
 	while (words[i].bits & ~shown)
 		i++;
 	buf_adds(out, brief ? words[i].brief : words[i].word);
-	if (state & IS_MAINTENANCE && !(words[i].bits & IS_MAINTENANCE))
-		buf_addc(out, '$');
-	else if (state & (IS_POWERED_DOWN | IS_NOT_RESPONDING))
-		buf_addc(out, state & IS_POWERED_DOWN ? '~' : '*');
+	for (size_t k = 0; k < LEN(marks); k++) {
+		if (state & marks[k].bit & ~words[i].bits) {
+			buf_addc(out, marks[k].mark);
+			break;
+		}
+	}
 }
 
 static int add_state(const char *name, uint32_t *mask, struct err *err)

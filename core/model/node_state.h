@@ -22,7 +22,11 @@ enum node_state {
 	IS_POWERED_DOWN = 1 << 14,
 	IS_FAIL = 1 << 15,
 	IS_MAINTENANCE = 1 << 16,
-	IS_NEVER = 1 << 17, /* for Slurm's states that no node has here */
+	IS_POWERING_UP = 1 << 17,
+	IS_POWERING_DOWN = 1 << 18,
+	IS_POWER_UP = 1 << 19, /* these two have been asked for */
+	IS_POWER_DOWN = 1 << 20,
+	IS_NEVER = 1 << 21, /* for Slurm's states that no node has here */
 };
 
 uint32_t node_state(const struct node *node);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/wire.h"
+#include "core/model/power.h"
 #include "core/model/scheduling.h"
 
 enum partition_state {
@@ -66,6 +67,8 @@ RECORD(sharing, SHARING)
 	F(18, U64, total_mem) \
 	F(107, STR, alternate) /* takes the jobs that it is closed to */ \
 	F(108, BOOL, disable_root_jobs) \
+	F(140, EMBED(power_times), power) /* see type_own_seconds */ \
+	F(141, BOOL, down_on_idle) \
 	F(109, STR, allow_alloc_nodes) /* the hosts that may submit to it */
 
 struct partition {

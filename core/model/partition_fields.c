@@ -110,6 +110,7 @@ PLAIN(is_default, yes_no(p->is_default, style))
 PLAIN(hidden, yes_no(p->hidden, style))
 PLAIN(root_only, yes_no(p->root_only, style))
 PLAIN(exclusive_user, yes_no(p->exclusive_user, style))
+PLAIN(down_on_idle, p->down_on_idle ? V_TEXT("YES") : V_BLANK())
 PLAIN(least_loaded, yes_no(p->least_loaded, style))
 PLAIN(needs_reservation, yes_no(p->needs_reservation, style))
 PLAIN(groups, everyone_or(p->allow_groups, style))
@@ -139,6 +140,16 @@ IF_SET(def_mem_per_gpu, V_NUMBER, def_mem_per_gpu)
 IF_SET(denied_accounts, V_TEXT, deny_accounts)
 IF_SET(denied_qos, V_TEXT, deny_qos)
 IF_SET(billing_weights, V_TEXT, billing_weights)
+
+static struct value own_seconds(const uint32_t *kept, struct style *style)
+{
+	type_own_seconds.print(&type_own_seconds, kept, &style->scratch);
+	return *kept ? V_SCRATCH(style) : V_BLANK();
+}
+
+PLAIN(rise_time, own_seconds(&p->power.rise, style))
+PLAIN(fall_time, own_seconds(&p->power.fall, style))
+PLAIN(idle_time, own_seconds(&p->power.idle, style))
 
 const struct field partition_fields[] = {
 	/* -o, -O, heading, (not in sacct), scontrol, getter */
@@ -194,5 +205,9 @@ const struct field partition_fields[] = {
 	{ .show = "ExclusiveUser", .get = get_exclusive_user },
 	{ .show = "GraceTime", .get = get_grace_time },
 	{ .show = "LLN", .get = get_least_loaded },
+	{ .show = "ResumeTimeout", .get = get_rise_time },
+	{ .show = "SuspendTimeout", .get = get_fall_time },
+	{ .show = "SuspendTime", .get = get_idle_time },
+	{ .show = "PowerDownOnIdle", .get = get_down_on_idle },
 	{ 0 },
 };

@@ -2,6 +2,7 @@
 
 #include "core/model/brief.h"
 #include "core/model/digest.h"
+#include "core/model/errand.h"
 #include "core/model/parcel.h"
 #include "core/model/pass.h"
 #include "core/model/watch.h"
@@ -35,6 +36,7 @@ SCHEMA(task_data, TASK_DATA)
 SCHEMA(invitation, INVITATION)
 SCHEMA(task_exit, TASK_EXIT)
 SCHEMA(mail, MAIL)
+SCHEMA(errand, ERRAND)
 
 SCHEMA(credentials, CREDENTIALS)
 SCHEMA(registration, REGISTRATION)

@@ -81,6 +81,8 @@ enum right {
 	F(UPDATE_JOBS, 40, job_update, outcome, USER) \
 	F(UPDATE_NODES, 41, site_change, empty, ADMIN | NODE_OWNER) \
 	F(CHANGE_PARTITION, 42, site_change, empty, ADMIN) \
+	F(CHANGE_NODES, 120, site_change, empty, ADMIN) \
+	F(CHANGE_POWER, 121, site_change, empty, ADMIN) \
 	F(RECONFIGURE, 43, empty, new_site, ADMIN) \
 	F(SET_LOG_LEVEL, 45, name_list, empty, ADMIN) \
 	F(READ_SCRIPT, 44, job_wait, submission, JOB_OWNER | OPERATOR) \
@@ -132,6 +134,7 @@ enum right {
 	F(TASK_SIGNAL, 404, run_control, none, NOBODY) \
 	/* The controller's core, to its host */ \
 	F(MAIL, 470, mail, none, NOBODY) \
+	F(PROVIDE, 471, errand, none, NOBODY) \
 	/* The controller, to its policy worker */ \
 	F(POLICY_SUBMIT, 500, policy_case, policy_case, NOBODY)
 
@@ -463,7 +466,9 @@ RECORD(run_control, RUN_CONTROL)
 	F(2, STR, name) /* the same when it is asked for again */ \
 	F(3, STRS, programs) \
 	F(4, STRS, vars) \
-	F(5, U32, seconds)
+	F(5, U32, seconds) \
+	F(6, STR, argument) \
+	F(7, BYTES, resume_file) /* what SLURM_RESUME_FILE holds */
 RECORD(hook_order, HOOK_ORDER)
 
 #define RUN_RESULT(F) \

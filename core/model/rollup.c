@@ -34,6 +34,9 @@ void rollup_add(struct rollup *t, const struct totals_query *query,
 			      query->by_size ? total->size : 0 };
 	struct total *sum;
 
+	if (total->kind == TOTAL_MACHINES &&
+	    (!query->by_set || query->only_user))
+		return;
 	if (query->only_user && total->user &&
 	    !str_eq(total->user, query->only_user))
 		return;

@@ -212,7 +212,7 @@ void scheduling_warn(const struct scheduling *s, struct strs *warnings)
 	static const char flags[] =
 		"ACCRUE_ALWAYS,FAIR_TREE,MAX_TRES,NO_NORMAL_ALL,NO_NORMAL_ASSOC,NO_NORMAL_PART,NO_NORMAL_QOS,NO_NORMAL_TRES,SMALL_RELATIVE_TO_TIME";
 	static const char parameters[] =
-		"bf_max_job_test,enable_user_top,nohold_on_prolog_fail,preempt_youngest_first,"
+		"bf_max_job_test,enable_user_top,nohold_on_prolog_fail,preempt_youngest_first,salloc_wait_nodes,"
 		/* These pace and bound Slurm's two loops; here one pass runs on
 		   events. */
 		"batch_sched_delay,bf_continue,bf_interval,bf_licenses,bf_max_job_start,bf_max_time,bf_node_space_size,bf_resolution,bf_running_job_reserve,bf_window,bf_window_linear,bf_yield_interval,bf_yield_rpc_cnt,bf_yield_sleep,build_queue_timeout,default_queue_depth,defer,defer_batch,max_rpc_cnt,max_sched_time,partition_job_depth,sched_interval,sched_max_job_start,sched_min_interval";

@@ -50,6 +50,7 @@ void site_free(struct site *site)
 	wire_free_all(license_schema, &site->licenses);
 	topology_free(site);
 	strs_free(&site->warnings);
+	u32s_free(&site->vacant);
 	conf_free(&site->conf);
 	free(site);
 }
@@ -92,12 +93,29 @@ int site_add_node(struct site *site, struct node *node, struct err *err)
 		return -1;
 	if (site_node(site, node->name))
 		return err_set(err, "node %s is defined twice", node->name);
-	if (site->nodes.n >= SITE_NODES_MAX)
+	if (site->node_names.n >= SITE_NODES_MAX)
 		return err_set(err, "the limit is %d nodes", SITE_NODES_MAX);
-	node->index = site->nodes.n;
-	vec_add(&site->nodes, node);
+	if (site->vacant.n) {
+		node->index = site->vacant.v[--site->vacant.n];
+		node_free(site->nodes.v[node->index]);
+		site->nodes.v[node->index] = node;
+	} else {
+		node->index = site->nodes.n;
+		vec_add(&site->nodes, node);
+	}
 	map_put(&site->node_names, STR_KEY(node->name), node);
 	return 0;
+}
+
+void site_drop_node(struct site *site, struct node *node)
+{
+	map_del(&site->node_names, STR_KEY(node->name));
+	u32s_add(&site->vacant, node->index);
+	str_set(&node->features, NULL);
+	wire_clear(node_status_schema, &node->status);
+	node->status.flags = NODE_FUTURE | NODE_DELETED;
+	node->responding = false;
+	node->peer = 0;
 }
 
 static int select_list(const struct site *site, const char *list, bool sets,
@@ -120,7 +138,8 @@ static int select_name(const struct site *site, const char *name, bool sets,
 		return err_code(err, E_INVALID_NODE_NAME, "there is no node %s",
 				name);
 	EACH (const struct node, node, &site->nodes)
-		if (!set || list_has(node->features, set->feature))
+		if (set ? list_has(node->features, set->feature)
+			: !(node->status.flags & NODE_DELETED))
 			bit_set(nodes, node->index);
 	return set ? select_list(site, set->nodes, false, nodes, err) : 0;
 }
@@ -183,21 +202,39 @@ static int by_weight(const void *a, const void *b, void *arg UNUSED)
 		   ((const struct node *)b)->weight);
 }
 
+/* A node that is on, or about to be, costs nothing more. */
+enum { POWER_RANKS = 3 };
+
+void site_rank_node(struct site *site, const struct node *node)
+{
+	uint32_t nweights = site->weights.n / POWER_RANKS;
+	uint32_t own = MIN(node_power(node) - POWER_ON, POWER_RANKS - 1);
+
+	for (uint32_t rank = 0; nweights && rank < POWER_RANKS; rank++)
+		(rank == own ? bit_set : bit_clear)(
+			site->weights.v[rank * nweights + node->weight_rank],
+			node->index);
+}
+
 static void group_by_weight(struct site *site)
 {
 	const struct node *previous = NULL;
+	uint32_t nweights = 0;
 	struct vec sorted = { 0 };
 
 	free_weights(site);
 	EACH (struct node, node, &site->nodes)
 		vec_add(&sorted, node);
 	vec_sort(&sorted, by_weight, NULL);
-	EACH (const struct node, node, &sorted) {
-		if (!previous || previous->weight != node->weight)
-			vec_add(&site->weights, NEW(struct bitmap));
-		bit_set(site->weights.v[site->weights.n - 1], node->index);
+	EACH (struct node, node, &sorted) {
+		nweights += !previous || previous->weight != node->weight;
+		node->weight_rank = nweights - 1;
 		previous = node;
 	}
+	while (site->weights.n < POWER_RANKS * nweights)
+		vec_add(&site->weights, NEW(struct bitmap));
+	EACH (const struct node, node, &sorted)
+		site_rank_node(site, node);
 	vec_free(&sorted);
 }
 

@@ -24,8 +24,10 @@ struct site {
 	struct vec node_sets;
 	struct vec cloud_sets; /* those with a provider; see cloud_set.h */
 	struct vec partitions;
-	struct vec
-		weights; /* a bitmap of nodes for each weight, lightest first */
+	struct u32s vacant; /* the indices of deleted nodes */
+	/* A bitmap of nodes for each weight, lightest first: of those that are
+	 * on, then of those that are rising, then of the rest. */
+	struct vec weights;
 	struct map features,
 		gres_nodes; /* name -> bitmap of the nodes that have it */
 	struct vec licenses, switches;
@@ -34,6 +36,10 @@ struct site {
 
 /* NULL if any line is wrong. */
 struct site *site_read(const char *path, conf_read_fn *read, struct err *err);
+/* A site of just the nodes of one NodeName line, from its Key=Value settings.
+ */
+struct site *site_of_nodes(const char *names, const struct strs *settings,
+			   struct err *err);
 struct site *site_new(void);
 void site_free(struct site *site);
 
@@ -44,6 +50,11 @@ struct partition *site_default_partition(const struct site *site);
 struct cloud_set *site_cloud_set(const struct site *site, const char *node);
 /* Takes over the node, unless it fails. */
 int site_add_node(struct site *site, struct node *node, struct err *err);
+/* It stays in `nodes`, as a nameless FUTURE one, until another takes its index.
+ */
+void site_drop_node(struct site *site, struct node *node);
+void site_rank_node(struct site *site,
+		    const struct node *node); /* after a change of its power */
 /* Adds the nodes that a list of hosts, node sets or ALL names. */
 int site_select(const struct site *site, const char *list, struct bitmap *nodes,
 		struct err *err);

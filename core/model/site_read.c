@@ -160,6 +160,37 @@ static int read_nodes(struct reading *r, const struct conf_line *line,
 	return rc;
 }
 
+struct site *site_of_nodes(const char *names, const struct strs *settings,
+			   struct err *err)
+{
+	struct reading r = { site_new(), NEW(struct node) };
+	struct conf_line line = { "NodeName", 1 };
+	int rc;
+
+	settings_init(node_settings, r.node);
+	strs_add(&line.keys, "NodeName");
+	strs_add(&line.values, names ?: "");
+	EACH (const char, setting, settings) {
+		size_t n = strcspn(setting, "=");
+
+		strs_give(&line.keys, xstrndup(setting, n));
+		strs_add(&line.values, setting + n + (setting[n] == '='));
+	}
+	rc = read_nodes(&r, &line, err);
+	if (rc == 0 && r.site->warnings.n)
+		rc = err_code(err, E_NOT_SUPPORTED, "%s",
+			      strchr(r.site->warnings.v[0], ' ') + 1);
+	else if (rc == 0 && !r.site->nodes.n)
+		rc = err_set(err, "DEFAULT is not the name of a node");
+	strs_free(&line.keys);
+	strs_free(&line.values);
+	node_free(r.node);
+	if (rc == 0)
+		return r.site;
+	site_free(r.site);
+	return NULL;
+}
+
 static int read_partition(struct reading *r, const struct conf_line *line,
 			  struct err *err)
 {
@@ -337,6 +368,8 @@ struct site *site_read(const char *path, conf_read_fn *read, struct err *err)
 	node_free(r.node);
 	partition_free(r.partition);
 	if (rc == 0 && check_job_ids(&r.site->conf, path, err) == 0 &&
+	    power_conf_check(&r.site->conf.power, &r.site->warnings, err) ==
+		    0 &&
 	    licenses_build(r.site, err) == 0 &&
 	    gres_conf_read(r.site, path, read, err) == 0 &&
 	    topology_read(r.site, path, read, err) == 0 &&

@@ -31,7 +31,15 @@ uint64_t tres_amount(const struct tres *tres, const char *resource);
 enum { NSPANS = 3 };
 extern const int64_t total_spans[NSPANS];
 
-enum total_kind { TOTAL_USED, TOTAL_CAPACITY, TOTAL_DOWN };
+enum total_kind {
+	TOTAL_USED,
+	TOTAL_CAPACITY,
+	TOTAL_DOWN,
+	TOTAL_MACHINES /* of a node set, which stands as the account */
+};
+
+/* The resource that holds a machine's price for an hour. */
+#define SUM_OF_PRICE "price"
 
 /* Resources that were held from one time to another. */
 #define STINT(F) \

@@ -110,6 +110,12 @@ void json_bool(struct json *w, const char *key, bool truth)
 	buf_adds(w->out, truth ? "true" : "false");
 }
 
+void json_nothing(struct json *w, const char *key)
+{
+	start_item(w, key);
+	buf_adds(w->out, "null");
+}
+
 void json_words(struct json *w, const char *key, const char *text,
 		const char *separators)
 {

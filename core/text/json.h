@@ -23,6 +23,7 @@ void json_text(struct json *w, const char *key,
 void json_number(struct json *w, const char *key, int64_t number);
 void json_float(struct json *w, const char *key, double number);
 void json_bool(struct json *w, const char *key, bool truth);
+void json_nothing(struct json *w, const char *key); /* null */
 /* An array of the pieces between any of the separators. */
 void json_words(struct json *w, const char *key, const char *text,
 		const char *separators);

@@ -15,6 +15,9 @@ struct daemon {
 	struct event_base *base;
 	struct agent agent;
 	struct keyring keys;
+	struct node *offered; /* with -Z */
+	bool rebooted; /* it reports a new boot, though the kernel's is the same
+			*/
 	int spawner; /* -1 if this only relays commands */
 	struct hooks hooks;
 

@@ -9,6 +9,7 @@
 #include "core/os/log.h"
 #include "core/os/process.h"
 #include "exec/agent/daemon.h"
+#include "exec/agent/dynamic.h"
 #include "exec/agent/gpus.h"
 #include "exec/agent/hardware.h"
 #include "exec/applets.h"
@@ -26,7 +27,8 @@ static int load_keys(struct daemon *d, struct err *err)
 	struct keypair *own = &d->keys.own;
 	struct enrolment request = { (char *)d->node.node,
 				     { (char *)own->public_key,
-				       sizeof own->public_key } },
+				       sizeof own->public_key },
+				     .node = d->offered },
 			 *reply = NULL;
 	bool certified = access(certificate, F_OK) == 0;
 	struct rpc rpc = { .home = d->node.home, .hasty = certified };
@@ -149,9 +151,20 @@ static _Noreturn void print_hardware(const char *name)
 	command_exit(0);
 }
 
+static int start_daemon(const char *home, char **args, struct err *err)
+{
+	struct strs argv = { 0 };
+
+	strs_add(&argv, "slurmd");
+	strs_extend(&argv, args);
+	strs_extend(&argv, (char *[]){ "-D", "--dir", (char *)home, NULL });
+	return daemon_start(argv.v, err);
+}
+
 struct options {
 	char *dir, *name;
-	bool foreground, print;
+	char *keys;
+	bool foreground, print, dynamic, rebooted;
 };
 
 int slurmd_main(char **args)
@@ -166,6 +179,13 @@ int slurmd_main(char **args)
 		  "do not go into the background" },
 		{ "hardware", 'C', &type_flag, offsetof(struct options, print),
 		  NULL, "print this machine's NodeName line" },
+		{ "dynamic", 'Z', &type_flag, offsetof(struct options, dynamic),
+		  NULL, "add this machine to the cluster as a node" },
+		{ "conf", 0, &type_text, offsetof(struct options, keys), "KEYS",
+		  "with -Z: keys of a NodeName line for it" },
+		{ "rebooted", 'b', &type_flag,
+		  offsetof(struct options, rebooted), NULL,
+		  "report that the machine has rebooted" },
 		{ 0 },
 	};
 	static struct options o;
@@ -179,8 +199,13 @@ int slurmd_main(char **args)
 		print_hardware(d.node.node);
 	must(node_name_check(d.node.node, &err), &err);
 	d.node.home = home_find(o.dir, false);
+	if (o.keys && !o.dynamic)
+		fatal("--conf describes a node that is added with -Z");
+	if (o.dynamic && !(d.offered = dynamic_node(d.node.node, o.keys, &err)))
+		fatal("--conf: %s", err.msg);
+	d.rebooted = o.rebooted;
 	if (!o.foreground) {
-		ready = home_start_daemon(d.node.home, d.node.node, &err);
+		ready = start_daemon(d.node.home, args, &err);
 		must(ready < 0 ? -1 : daemon_await(ready, &err), &err);
 		return 0;
 	}

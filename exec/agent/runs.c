@@ -180,7 +180,7 @@ static int name_boot(struct daemon *d, bool *same, struct err *err)
 	int rc = 0;
 
 	*same = name && str_after(name, kernel ?: "");
-	if (!*same) {
+	if (!*same || d->rebooted) {
 		free(name);
 		name = xasprintf("%s %jx", kernel ?: "",
 				 (uintmax_t)random_u64());

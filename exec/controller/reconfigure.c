@@ -38,7 +38,7 @@ int on_reconfigure(struct controller *ctl, struct call *call, struct err *err)
 	if (prepare(ctl, err) < 0)
 		return -1;
 	EACH (const struct node, node, &ctl->cluster->site->nodes)
-		if (node->responding)
+		if (node->responding && !node_is_asleep(node))
 			strs_add(&reply.nodes, node->name);
 	strs_extend(&reply.warnings, ctl->next_site->warnings.v);
 	cluster_reply(ctl->cluster, call->who->peer, call->type, &reply);

@@ -6,12 +6,6 @@
 
 enum verb { UPDATE, CREATE, DELETE, NVERBS };
 
-static int refuse_node_line(struct scontrol *s UNUSED,
-			    const struct change *change UNUSED)
-{
-	fatal("to add or remove a node, edit its NodeName line in slurm.conf and run `scontrol reconfigure`");
-}
-
 /* The first row whose key is among the words is meant: a job has a partition
  * and a reservation, and a reservation has a partition. */
 static const struct entity {
@@ -22,7 +16,7 @@ static const struct entity {
 	{ "StepId", { update_step } },
 	{ "ReservationName",
 	  { update_reservation, create_reservation, delete_reservation } },
-	{ "NodeName", { update_nodes, refuse_node_line, refuse_node_line } },
+	{ "NodeName", { update_nodes, create_nodes, delete_nodes } },
 	{ "PartitionName",
 	  { update_partition, create_partition, delete_partition } },
 	{ "JobName", { update_named_jobs } },
@@ -87,6 +81,9 @@ static int run(struct scontrol *s, char **words, enum verb verb)
 
 int scontrol_update(struct scontrol *s, char **words)
 {
+	if (words[0] &&
+	    strncasecmp(words[0], "SuspendExc", strlen("SuspendExc")) == 0)
+		return update_exclusions(s, words);
 	return run(s, words, UPDATE);
 }
 

@@ -64,7 +64,9 @@ subcommand_fn scontrol_set_debug, scontrol_shutdown;
 
 /* site.c */
 subcommand_fn scontrol_reconfigure, scontrol_show_config;
-change_fn update_nodes, update_partition, create_partition, delete_partition;
+subcommand_fn update_exclusions;
+change_fn update_nodes, create_nodes, delete_nodes, update_partition,
+	create_partition, delete_partition;
 
 /* reboot.c */
 subcommand_fn scontrol_reboot, scontrol_cancel_reboot;

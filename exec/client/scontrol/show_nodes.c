@@ -37,7 +37,8 @@ static const char partition_layout[] =
 	"DefCpuPerGPU DefMemPerGPU\n"
 	"DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode\n"
 	"TRES\n"
-	"TRESBillingWeights";
+	"TRESBillingWeights\n"
+	"ResumeTimeout SuspendTimeout SuspendTime PowerDownOnIdle";
 
 static void print_json(struct scontrol *s, const struct vec *views,
 		       const char *key, const struct json_layout *layout)
