@@ -5,6 +5,7 @@
 #include "core/os/file.h"
 #include "core/os/user.h"
 #include "exec/admin/admin.h"
+#include "exec/admin/cloud_import/import.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/rpc.h"
@@ -149,10 +150,14 @@ int import_main(char **args)
 	struct options o = { 0 };
 	struct opts opts = { table, &o };
 	struct reading r = { 0 };
+	importer *cloud = cloud_importer(&args);
 
+	if (cloud)
+		return cloud(args);
 	command_parse(
 		&opts, args,
-		"[OPTION...] FILE\n\nFILE, or - for standard input, is an archive of `sluice purge`, or the output of\n  sacct -aXP -S DATE -o " PAST_FORMAT);
+		"[OPTION...] FILE\n\nFILE, or - for standard input, is an archive of `sluice purge`, or the output of\n  sacct -aXP -S DATE -o " PAST_FORMAT
+			CLOUD_IMPORT_HELP);
 	if (opts.operands.n != 1)
 		fatal("name one file; --help says how to make it");
 	r.name = opts.operands.v[0];
