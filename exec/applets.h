@@ -32,6 +32,8 @@ enum applet_kind {
 	F("policy", policy, OWN, "try a job_submit.lua on a job") \
 	F("provider", provider, OWN, \
 	  "list or delete the machines of node sets") \
+	F("apply", apply, OWN, \
+	  "show what an edited slurm.conf changes, and put it in force") \
 	F("config", config, OWN, "check a slurm.conf") \
 	F("simulate", simulate, OWN, \
 	  "replay a trace or past jobs under other settings") \

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "core/os/file.h"
+#include "exec/admin/provider.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
@@ -22,6 +23,12 @@ int config_main(char **args)
 				 : home_read_site(home_find(NULL, false), &err);
 	if (!site)
 		fatal("%s", err.msg);
+	if (site->cloud_sets.n)
+		check_providers(
+			site,
+			o.operands.n == 2
+				? o.operands.v[1]
+				: home_conf(home_find(NULL, false), &err));
 	EACH (const char, warning, &site->warnings)
 		say("warning: %s", warning);
 	EACH (const struct node, node, &site->nodes)

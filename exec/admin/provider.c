@@ -1,39 +1,34 @@
 /* sluice provider: looks at and deletes the machines of node sets, without the
  * controller. And provider-run, which carries out the controller's orders.
  */
-#include "lua/provider.h"
+#include "exec/admin/provider.h"
 
 #include <signal.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
 #include "core/os/process.h"
 #include "core/text/hostlist.h"
+#include "exec/admin/admin.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
-#include "net/keys.h"
+#include "lua/provider.h"
 
 #define SYNOPSIS "[--dir DIR] list [SET...] | delete SET|NODE... | source NAME"
 
 enum { ORDER_MAX = 64 << 20, LABEL_BYTES = 6 };
 
-/* From the cluster's key, so it outlasts a restore and no other cluster has it.
- */
+/* It outlasts a restore and a new key, and no other cluster has it. */
 static char *cluster_label(const char *home)
 {
-	char *path = path_in(home, HOME_STATE "/" CLUSTER_KEY),
-	     hex[2 * LABEL_BYTES + 1];
-	struct keypair key;
-	struct err err;
+	struct hash mark = cluster_mark(home);
+	char hex[2 * LABEL_BYTES + 1];
 
-	if (access(path, R_OK) < 0)
-		fatal("cannot read the cluster's key, %s: %m", path);
-	must(keypair_load(&key, path, &err), &err);
-	sodium_bin2hex(hex, sizeof hex, key.public_key, LABEL_BYTES);
-	sodium_memzero(&key, sizeof key);
-	return xasprintf("sluice-%s", hex);
+	return xasprintf("sluice-%s",
+			 sodium_bin2hex(hex, sizeof hex, mark.b, LABEL_BYTES));
 }
 
 static struct provider_result carry_out(struct provider_order order)
@@ -71,6 +66,18 @@ int provider_run_main(char **args)
 	buf_cut(&bytes, 0);
 	wire_put(&bytes, provider_result_schema, &result);
 	return write_all(out, bytes.p, bytes.len) < 0;
+}
+
+void check_providers(const struct site *site, const char *conf)
+{
+	struct strs warnings = { 0 };
+	struct err err;
+
+	EACH (const struct cloud_set, set, &site->cloud_sets)
+		must(provider_check(set, path_dir(conf), &warnings, &err),
+		     &err);
+	EACH (const char, warning, &warnings)
+		say("warning: %s", warning);
 }
 
 /* False if the provider failed. */

@@ -13,6 +13,7 @@
 #include "exec/command.h"
 #include "exec/controller/controller.h"
 #include "exec/home.h"
+#include "exec/in_force.h"
 #include "net/socket.h"
 
 static int read_blob(void *arg, const struct hash *hash, struct buf *out,
@@ -56,6 +57,7 @@ int controller_load(struct controller *ctl, struct err *err)
 	log_set_level(log_level_named(site->conf.controller_debug));
 	EACH (const char, warning, &site->warnings)
 		log_warning("%s", warning);
+	in_force_note(ctl->home, site);
 	cluster_free(ctl->cluster);
 	ctl->cluster = cluster_new(site, &host, clock_now());
 	ctl->cluster->host.epoch = ctl->epoch;
