@@ -5,6 +5,7 @@
 # make deb, make rpm  package ./sluice, in build/dist
 # make release    a tarball, a deb and an rpm that need only glibc 2.28
 # make test-package, make test-clients  try those in bare systems, and real clients
+# make test-cloud  the providers, with the real gcloud and az against a stand-in API
 # make bench      the scale benchmark, as root; SCALE=0.1 sets its size
 # make bench-history  times sacct and sreport over five million finished jobs
 # make lint       format, clang-tidy, shellcheck, luacheck and the layer check
@@ -34,7 +35,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
 GENERATOR := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/scale/*.c))
 
-TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy
+TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy $(BUILD)/test/cloud/order.tidy
 
 .PHONY: all bench bench-history packages demo test units lint format sanitize clean soak fuzz
 .SECONDARY:
@@ -91,6 +92,12 @@ test:
 test-vm: all
 	@test/packages vm
 	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/vm/run
+
+.PHONY: test-cloud
+test-cloud: all
+	@test/packages build cloud
+	@$(MAKE) --no-print-directory $(BUILD)/test/cloud/order
+	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/cloud/run
 
 .PHONY: install uninstall deb rpm release test-package test-clients
 install uninstall: all

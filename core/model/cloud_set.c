@@ -185,7 +185,9 @@ const struct setting cloud_set_settings[] = {
 	{ 0 },
 };
 
-static int complete_hardware(struct cloud_set *set, struct err *err)
+/* `billed` gets the CPUs that the provider counts, used or not. */
+static int complete_hardware(struct cloud_set *set, uint32_t *billed,
+			     struct err *err)
 {
 	struct machine_type type = { 1, 1, LOCAL_MEGABYTES };
 	struct hardware *hw = &set->hw;
@@ -204,6 +206,7 @@ static int complete_hardware(struct cloud_set *set, struct err *err)
 		hw->threads = MIN(hw->threads ?: type.threads, type.threads);
 		hw->cpus = type.cpus / type.threads * hw->threads;
 	}
+	*billed = MAX(type.cpus, hw->cpus);
 	hw->sockets = hw->sockets ?: 1;
 	if (!set->memory && !hw->mem)
 		set->memory = type.megabytes;
@@ -214,14 +217,14 @@ static int complete_hardware(struct cloud_set *set, struct err *err)
 	return hardware_complete(hw, err);
 }
 
-static int complete_size(struct cloud_set *set, struct err *err)
+static int complete_size(struct cloud_set *set, uint32_t cpus, struct err *err)
 {
-	uint32_t most = set->max_cores / set->hw.cpus;
+	uint32_t most = set->max_cores / cpus;
 
 	if (set->max_cores && most < MAX(set->statics, 1))
-		return err_set(
-			err, "MaxCores=%u is less than %u nodes of %u CPUs",
-			set->max_cores, MAX(set->statics, 1), set->hw.cpus);
+		return err_set(err,
+			       "MaxCores=%u is less than %u nodes of %u CPUs",
+			       set->max_cores, MAX(set->statics, 1), cpus);
 	if (set->max_cores)
 		set->dynamics = MIN(set->dynamics, most - set->statics);
 	else if (set->dynamics == INFINITE)
@@ -263,8 +266,11 @@ static int check_combinations(const struct cloud_set *set, struct err *err)
 
 int cloud_set_complete(struct cloud_set *set, struct err *err)
 {
+	uint32_t cpus;
+
 	if (check_label(set->name, err) < 0 ||
-	    complete_hardware(set, err) < 0 || complete_size(set, err) < 0 ||
+	    complete_hardware(set, &cpus, err) < 0 ||
+	    complete_size(set, cpus, err) < 0 ||
 	    check_combinations(set, err) < 0)
 		return err_wrap(err, "node set %s", set->name);
 	if (!set->prefix)

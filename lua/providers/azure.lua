@@ -3,7 +3,8 @@
 --
 -- Each machine is a VM of its own, since those of a uniform scale set share
 -- their custom data, and so would share their tokens. Its network interface and
--- its disk come and go with it.
+-- its disk come and go with it. All goes through `az rest`, which is alike in
+-- every release of az; `az vm` does not start in Debian 12's.
 local boot = require("sluice.boot")
 
 local M = {
@@ -19,8 +20,10 @@ local M = {
 }
 
 local VERSION = "?api-version=2024-07-01"
+local SUBSCRIPTION = "/subscriptions/{subscriptionId}" -- az fills it in
+local VMS = "/providers/Microsoft.Compute/virtualMachines" .. VERSION
 local GROUP_SIZE = 100
-local OPERATION_SECONDS, POLL_SECONDS_MAX = 900, 15
+local OPERATION_SECONDS, POLL_SECONDS_MAX, LAGGING_POLLS = 900, 15, 6
 
 local POWER_STATES = {
 	starting = "starting", running = "running", stopping = "stopping", deallocating = "stopping",
@@ -29,7 +32,7 @@ local POWER_STATES = {
 }
 
 local function az(set, words)
-	local command = table.move(words, 1, #words, 2, { "az" })
+	local command = table.move(words, 1, #words, 3, { "az", "rest" })
 	command.env = { AZURE_CORE_COLLECT_TELEMETRY = "0", AZURE_CORE_ONLY_SHOW_ERRORS = "1", AZURE_CORE_OUTPUT = "json" }
 	if set.options.subscription then
 		table.insert(command, "--subscription=" .. set.options.subscription)
@@ -49,7 +52,7 @@ end
 local function get_all(set, url)
 	local items = {}
 	while url do
-		local page = ask(set, { "rest", "--method=get", "--url=" .. url })
+		local page = ask(set, { "--method=get", "--url=" .. url })
 		table.move(page.value, 1, #page.value, #items + 1, items)
 		url = page.nextLink
 	end
@@ -58,7 +61,7 @@ end
 
 local function put(id, body, only_if_new)
 	return {
-		"rest", "--method=put", "--url=" .. id .. VERSION, "--body=@" .. sluice.secret(sluice.to_json(body)),
+		"--method=put", "--url=" .. id .. VERSION, "--body=@" .. sluice.secret(sluice.to_json(body)),
 		"--headers", "Content-Type=application/json", only_if_new and "If-None-Match=*",
 	}
 end
@@ -79,16 +82,14 @@ function M.check(set)
 	boot.read(set.options["ssh-key"])
 end
 
--- By resource id: a state, and an error if the last operation failed.
+-- By resource id: the state of its power and of its last operation, and that one's error.
 local function statuses(set)
 	local all = {}
-	for _, vm in ipairs(get_all(set,
-		"/subscriptions/{subscriptionId}/providers/Microsoft.Compute/virtualMachines" .. VERSION .. "&statusOnly=true"))
-	do
+	for _, vm in ipairs(get_all(set, SUBSCRIPTION .. VMS .. "&statusOnly=true")) do
 		local status = {}
 		for _, s in ipairs(((vm.properties or {}).instanceView or {}).statuses or {}) do
 			status.power = POWER_STATES[s.code:match("^PowerState/(.*)")] or status.power
-			status.creating = status.creating or s.code:find("^ProvisioningState/creating")
+			status.operation = s.code:match("^ProvisioningState/(%a+)") or status.operation
 			status.error = s.code:find("^ProvisioningState/failed") and s.code .. ": " .. (s.message or "") or status.error
 		end
 		all[vm.id:lower()] = status
@@ -96,16 +97,19 @@ local function statuses(set)
 	return all
 end
 
+local function group_url(set)
+	return SUBSCRIPTION .. "/resourceGroups/" .. set.project
+end
+
 function M.list(order)
-	local vms, machines = ask(order.set, { "vm", "list", "--resource-group=" .. order.set.project }), {}
+	local vms, machines = get_all(order.set, group_url(order.set) .. VMS), {}
 	local all = #vms > 0 and statuses(order.set)
 	for i, vm in ipairs(vms) do
-		local tags, status = vm.tags or {}, all[vm.id:lower()] or {}
+		local tags, status, doing = vm.tags or {}, all[vm.id:lower()] or {}, vm.properties.provisioningState
 		machines[i] = {
 			name = vm.name:lower(), id = vm.id, error = status.error,
 			zone = vm.location .. (vm.zones and vm.zones[1] and "/" .. vm.zones[1] or ""),
-			state = vm.provisioningState == "Deleting" and "stopping" or status.power
-				or vm.provisioningState == "Creating" and "starting" or "unknown",
+			state = doing == "Deleting" and "stopping" or status.power or doing == "Creating" and "starting" or "unknown",
 			cluster = tags["sluice-cluster"], set = tags["sluice-set"],
 		}
 	end
@@ -114,7 +118,7 @@ end
 
 -- Where an order's machines go: the resource group's id, a location and a zone's number.
 local function locate(order)
-	local group = ask(order.set, { "group", "show", "--name=" .. order.set.project })
+	local group = ask(order.set, { "--method=get", "--url=" .. group_url(order.set) .. "?api-version=2021-04-01" })
 	local location, number = (order.zone or group.location):match("^(%w+)/?(%d?)$")
 	return { group = group.id, location = location, zones = number ~= "" and { number } or nil }
 end
@@ -250,62 +254,60 @@ local function describe(order, where, machine)
 	}
 end
 
--- Until each has been given a host, or has failed to get one. If a call fails, the next may do.
-local function await(set, machines)
-	local deadline, pause = os.time() + OPERATION_SECONDS, 1
-	local unseen = 0
-	while os.time() < deadline do
-		sluice.sleep(pause)
-		pause = math.min(pause * 1.5, POLL_SECONDS_MAX)
-		local ok, all = pcall(statuses, set)
-		local creating, missing = not ok, false
-		for _, machine in ipairs(ok and machines or {}) do
-			local status = all[machine.id:lower()]
-			machine.error = machine.error or status and status.error
-			missing = missing or not machine.error and not status
-			creating = creating or not machine.error and status and status.creating and status.power ~= "running"
-		end
-		-- The list lags behind, but a machine that stays missing has been evicted.
-		unseen = unseen + (missing and 1 or 0)
-		if not creating and (not missing or unseen > 5) then
-			return
+-- The list lags behind, so for some time it may lack a machine, or show the end
+-- of the operation before. A machine that is being made has no such one.
+local function is_settled(status, goal, polls, is_new)
+	if not status then
+		return goal == "gone" or polls > LAGGING_POLLS
+	elseif status.power == goal then
+		return true
+	end
+	local ended = status.operation == "failed" or status.operation == "succeeded"
+	return ended and (polls > LAGGING_POLLS or is_new and status.error ~= nil)
+end
+
+-- Sends each machine's request, and waits until it has reached the goal or failed.
+-- One call asks after all. If that fails, the next may do.
+local function send(order, machines, goal, request)
+	local commands, waiting = {}, {}
+	for i, machine in ipairs(machines) do
+		commands[i] = az(order.set, request(machine))
+	end
+	for i, outcome in ipairs(sluice.run_all(commands)) do
+		waiting[machines[i]] = outcome.ok or nil
+		machines[i].error = machines[i].error or not outcome.ok and outcome.errors or nil
+	end
+	local deadline, polls = os.time() + OPERATION_SECONDS, 0
+	while next(waiting) and os.time() < deadline do
+		sluice.sleep(math.min(1.5 ^ polls, POLL_SECONDS_MAX))
+		polls = polls + 1
+		local ok, all = pcall(statuses, order.set)
+		for machine in pairs(ok and waiting or {}) do
+			if is_settled(all[machine.id:lower()], goal, polls, goal == "running" and order.verb == "create") then
+				waiting[machine] = nil
+			end
 		end
 	end
 end
 
 function M.create(order, machines)
-	local where, commands, accepted = locate(order), {}, {}
-	for i, machine in ipairs(machines) do
+	local where = locate(order)
+	send(order, machines, "running", function(machine)
 		machine.id = resource(where.group, "Microsoft.Compute/virtualMachines", machine.name)
-		commands[i] = az(order.set, put(machine.id, describe(order, where, machine), true))
-	end
-	for i, outcome in ipairs(sluice.run_all(commands)) do
-		if outcome.ok then
-			table.insert(accepted, machines[i])
-		else
-			machines[i].error = outcome.errors
-		end
-	end
-	if #accepted > 0 then
-		await(order.set, accepted)
-	end
+		return put(machine.id, describe(order, where, machine), true)
+	end)
 end
 
-local function by_id(...)
-	local verb = { "vm", ... }
+local function change(goal, method, suffix)
 	return function(order, machines)
-		local command = az(order.set, verb)
-		table.insert(command, "--ids")
-		for _, machine in ipairs(machines) do
-			table.insert(command, machine.id)
-		end
-		local outcome = sluice.run(command)
-		if not outcome.ok then
-			error(outcome.errors, 0)
-		end
+		send(order, machines, goal, function(machine)
+			return { "--method=" .. method, "--url=" .. machine.id .. suffix }
+		end)
 	end
 end
 
-M.delete, M.stop, M.start = by_id("delete", "--yes", "--force-deletion=true"), by_id("deallocate"), by_id("start")
+M.delete = change("gone", "delete", VERSION .. "&forceDeletion=true")
+M.stop = change("stopped", "post", "/deallocate" .. VERSION)
+M.start = change("running", "post", "/start" .. VERSION)
 
 return M

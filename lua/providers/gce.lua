@@ -36,13 +36,19 @@ end
 
 local function gcloud(set, words)
 	local command = append({ "gcloud" }, words)
-	command.env = { CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK = "1" }
+	-- By default it only warns of a zone that does not answer, whose machines would seem gone.
+	command.env = { CLOUDSDK_COMPUTE_ALLOW_PARTIAL_ERROR = "0", CLOUDSDK_COMPONENT_MANAGER_DISABLE_UPDATE_CHECK = "1" }
 	return append(command, { "--quiet", "--format=json", set.project and "--project=" .. set.project })
+end
+
+-- Its error, without the warnings before it.
+local function trouble(outcome)
+	return not outcome.ok and (outcome.errors:match("ERROR: (.*)") or outcome.errors) or nil
 end
 
 local function answer(outcome)
 	if not outcome.ok then
-		return nil, outcome.errors
+		return nil, trouble(outcome)
 	end
 	local value, why = sluice.from_json(outcome.output)
 	return value, why and "gcloud's answer is not JSON: " .. why
@@ -65,14 +71,20 @@ function M.check(set)
 	end
 end
 
+local function list_instances(order, zones)
+	return answer(sluice.run(gcloud(order.set, {
+		"compute", "instances", "list", "--filter=labels.sluice-cluster=" .. order.cluster, zones,
+	})))
+end
+
+-- In all zones, as the set may have had others. An outage elsewhere must not stop its own.
 function M.list(order)
-	local outcome = sluice.run(gcloud(order.set, {
-		"compute", "instances", "list", "--filter=labels.sluice-cluster=" .. order.cluster,
-	}))
-	local instances, why = answer(outcome)
-	-- gcloud only warns of a zone that did not answer, whose machines would seem gone.
-	if not instances or outcome.errors:find("did not succeed") then
-		error(why or outcome.errors, 0)
+	local instances, why = list_instances(order)
+	if not instances then
+		instances, why = list_instances(order, "--zones=" .. table.concat(order.set.zones, ","))
+	end
+	if not instances then
+		error(why, 0)
 	end
 	local machines = {}
 	for i, instance in ipairs(instances) do
@@ -103,7 +115,7 @@ local function make_policies(order, machines)
 				set.max_distance and "--max-distance=" .. set.max_distance,
 			})))
 			if not outcome.ok and not outcome.errors:find("already exists") then
-				error(outcome.errors, 0)
+				error(trouble(outcome), 0)
 			end
 			made[name] = true
 		end
@@ -227,8 +239,7 @@ local function by_zone(verb)
 		end
 		local outcomes = sluice.run_all(commands)
 		for _, machine in ipairs(machines) do
-			local outcome = outcomes[zones[machine.zone]]
-			machine.error = machine.error or not outcome.ok and outcome.errors or nil
+			machine.error = machine.error or trouble(outcomes[zones[machine.zone]])
 		end
 	end
 end

@@ -211,9 +211,9 @@ local function act(module, order)
 	if #chosen == 0 then
 		return
 	end
-	local _, why = pcall(assert(module[order.verb], "the provider cannot do that"), order, chosen)
+	local ok, why = pcall(assert(module[order.verb], "the provider cannot do that"), order, chosen)
 	for _, machine in ipairs(chosen) do
-		machine.state, machine.error = "unknown", machine.error or why
+		machine.state, machine.error = "unknown", machine.error or not ok and why or nil
 	end
 	local failed = observe(order, chosen, survey(module, order))
 	if #failed > 0 then

@@ -93,6 +93,8 @@ TEST(a_mistake_in_a_set_is_named)
 		  "give CPUs and Memory" },
 		{ "NodeSet=s Provider=local CPUs=8 MaxCores=4",
 		  "MaxCores=4 is less than" },
+		{ "NodeSet=s Provider=gce MachineType=n2-standard-8 ThreadsPerCore=1 MaxCores=4",
+		  "less than 1 nodes of 8 CPUs" },
 		{ "NodeSet=s Provider=local MaxDynamic=4000000000",
 		  "the limit is" },
 		{ "NodeSet=s Provider=local Zone=a", "did you mean Zones?" },
