@@ -85,13 +85,13 @@ demo: all
 test:
 	@test/packages build test
 	@$(MAKE) --no-print-directory -j$(JOBS) units
-	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/run $(SUITES)
+	@SLUICE='$(abspath $(PROGRAM))' BUILD=$(BUILD) test/run $(SUITES)
 
 # Confinement under pure cgroup v2 and under systemd, in qemu.
 .PHONY: test-vm
 test-vm: all
 	@test/packages vm
-	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/vm/run
+	@SLUICE='$(abspath $(PROGRAM))' BUILD=$(BUILD) test/vm/run
 
 .PHONY: test-cloud
 test-cloud: all
@@ -118,7 +118,7 @@ test-package: release
 
 test-clients: all
 	@test/packages clients
-	@SLUICE=$(abspath $(PROGRAM)) test/run $(or $(SUITES),test/clients/*.sh)
+	@SLUICE='$(abspath $(PROGRAM))' test/run $(or $(SUITES),test/clients/*.sh)
 
 bench: all
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/test/scale/generator
@@ -133,7 +133,7 @@ soak:
 	@test/packages build test
 	@$(MAKE) --no-print-directory -j$(JOBS) units
 	@SEEDS=$(or $(SEEDS),100000) $(BUILD)/test/unit/simulation
-	@SLUICE=$(abspath $(PROGRAM)) test/soak/jobs.sh | tee $(BUILD)/soak.log
+	@SLUICE='$(abspath $(PROGRAM))' test/soak/jobs.sh | tee $(BUILD)/soak.log
 	@grep -q '^ok' $(BUILD)/soak.log && ! grep -q '^FAIL' $(BUILD)/soak.log
 
 FUZZED := test/fuzz/targets.c core/cluster/pmi.c net/session.c net/keys.c \

@@ -11,6 +11,7 @@
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
+#include "exec/package/package.h"
 #include "net/socket.h"
 
 enum { TRIAL_NODES_MAX = 1024 };
@@ -189,6 +190,7 @@ static const struct site *bring_up(const char *home, const struct options *o,
 static void say_how_to_use(const char *home)
 {
 	printf("To use it:\n  export PATH='%s/" HOME_BIN "':\"$PATH\"\n", home);
+	suggest_installing(home);
 }
 
 int up_main(char **args)

@@ -201,6 +201,26 @@ static void warn_of_other_slurm(const char *bin)
 	}
 }
 
+/* The path itself, or the folder on the way to it, that others may not pass. */
+static char *closed_to_others(const char *path)
+{
+	struct stat st;
+
+	for (char *p = xstrdup(path); p[0] == '/' && p[1]; p = path_dir(p))
+		if (stat(p, &st) == 0 && !(st.st_mode & S_IXOTH))
+			return p;
+	return NULL;
+}
+
+void suggest_installing(const char *home)
+{
+	char *self = process_self(), *closed = closed_to_others(self);
+
+	if (geteuid() == 0 && closed && !closed_to_others(home))
+		hint("other users cannot run the commands, since %s is closed to them; `sluice install` puts them in /usr/local/bin",
+		     closed);
+}
+
 static void systemctl(char *verb, char *operand)
 {
 	struct err err;

@@ -15,6 +15,9 @@ char *manual_overview(void);
 char *manual_page(const struct applet *applet);
 char *manual_name(const struct applet *applet); /* "sbatch", or "sluice-up" */
 
+/* install.c: tells root if the users of this cluster cannot run its commands */
+void suggest_installing(const char *home);
+
 /* completion.c */
 char *completion_bash(void);
 char *completion_zsh(void);

@@ -3,6 +3,7 @@
 # shellcheck source=test/system/lib.bash
 . "$(dirname "$0")/lib.bash"
 scratch
+umask 022
 
 package=$tests/../exec/package
 top=$work/root/opt/sluice
@@ -88,5 +89,12 @@ completes zsh "env ZDOTDIR=$work zsh -d"
 
 sluice down >/dev/null
 check "with the cluster away, it offers nothing" '' "$(sluice complete sbatch -p '' 2>/dev/null)"
+if ((EUID == 0)); then
+	install -d -m 700 private
+	install "$SLUICE" private/sluice
+	hints() { script -qec "$1 up; $1 down" /dev/null | grep -o 'since .* is closed'; }
+	check "root learns that others cannot reach the commands" "since $work/private is closed" "$(hints private/sluice)"
+	check "unless they can" '' "$(hints sluice)"
+fi
 "$package/uninstall" "$SLUICE" root /opt/sluice >/dev/null
 check "uninstall removes all" '' "$(files)"

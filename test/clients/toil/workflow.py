@@ -5,7 +5,7 @@ import time
 from toil.common import Toil
 from toil.job import Job
 
-SMALL = {"cores": 1, "memory": "400M", "disk": "1M"}
+SMALL = {"cores": 1, "memory": "400Mi", "disk": "1M"}
 
 
 def square(n):
