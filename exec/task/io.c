@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -240,6 +241,10 @@ void io_hang_up(struct shepherd *s)
 {
 	if (!s->launch->how || !s->running || !has_terminal(s->tasks))
 		return;
+	/* The kernel ends the input before it signals, so its SIGHUP alone could
+	 * kill a shell that has begun to tidy up. */
+	if (s->tasks->pid)
+		kill(s->tasks->pid, SIGHUP);
 	io_close(s->tasks, STDIN_FILENO);
 	io_close(s->tasks, STDOUT_FILENO);
 }

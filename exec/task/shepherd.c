@@ -189,9 +189,10 @@ void shepherd_control(struct shepherd *s, const struct run_control *control)
 		s->suspended = control->suspended;
 	} else if (control->what == CONTROL_STOP) {
 		s->abandoned |= control->abandoned;
+		stop(s, control->state ?: CANCELLED);
+		/* After SIGTERM, which would end what a shell runs to tidy up. */
 		if (s->abandoned)
 			io_hang_up(s);
-		stop(s, control->state ?: CANCELLED);
 		shepherd_check_done(s);
 	} else if (control->children) {
 		family_signal((int)control->signal);
