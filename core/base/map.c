@@ -1,110 +1,67 @@
 #include "core/base/map.h"
 
-enum { FIRST_BUCKETS = 8 };
-
 struct map_entry {
-	struct map_entry *next;
+	struct knot knot;
 	void *value;
 	uint32_t hash, len;
 	char key[];
 };
 
-static uint32_t hash_of(const void *key, size_t len)
+static struct map_entry *entry_at(const struct knot *knot)
 {
-	uint64_t h = 0xcbf29ce484222325; /* FNV-1a */
-
-	for (const uint8_t *p = key; len--; p++)
-		h = (h ^ *p) * 0x100000001b3;
-	return (uint32_t)(h ^ h >> 32);
+	return OWNER(knot, struct map_entry, knot);
 }
 
-/* The least power of two that is not below n, for n above one. */
-static uint32_t span_of(uint32_t n)
+static uint32_t entry_hash(const struct knot *knot)
 {
-	return 2U << (31 - __builtin_clz(n - 1));
+	return entry_at(knot)->hash;
 }
 
-static uint32_t bucket_of(const struct map *m, uint32_t hash)
+static struct map_entry *find(const struct map *m, const void *key, size_t len)
 {
-	uint32_t span = span_of(m->cap), i = hash & (span - 1);
+	uint32_t hash = key_hash(key, len);
 
-	return i < m->cap ? i : i - span / 2;
-}
+	for (struct knot *k = index_chain(&m->index, hash); k; k = k->next) {
+		struct map_entry *e = entry_at(k);
 
-/* Where the key's entry is, or would be linked. The table has buckets. */
-static struct map_entry **find(const struct map *m, const void *key, size_t len)
-{
-	uint32_t hash = hash_of(key, len);
-	struct map_entry **at = &m->buckets[bucket_of(m, hash)];
-
-	while (*at && ((*at)->hash != hash || (*at)->len != len ||
-		       memcmp((*at)->key, key, len) != 0))
-		at = &(*at)->next;
-	return at;
-}
-
-/* Linear hashing: one more bucket takes its share of one older bucket, so that
- * no insertion moves all entries. */
-static void grow(struct map *m)
-{
-	uint32_t added = m->cap, span;
-	struct map_entry **at, **end;
-
-	if (!added) {
-		m->cap = FIRST_BUCKETS;
-		m->buckets = xcalloc(m->cap, sizeof(void *));
-		return;
+		if (e->hash == hash && e->len == len &&
+		    memcmp(e->key, key, len) == 0)
+			return e;
 	}
-	span = span_of(++m->cap);
-	if (added == span / 2)
-		m->buckets = xrealloc(m->buckets, span * sizeof(void *));
-	end = &m->buckets[added];
-	for (at = &m->buckets[added - span / 2]; *at;) {
-		if (bucket_of(m, (*at)->hash) == added) {
-			*end = *at;
-			end = &(*at)->next;
-			*at = *end;
-		} else {
-			at = &(*at)->next;
-		}
-	}
-	*end = NULL;
+	return NULL;
 }
 
 void *map_get(const struct map *m, const void *key, size_t len)
 {
-	struct map_entry *e = m->n ? *find(m, key, len) : NULL;
+	const struct map_entry *e = find(m, key, len);
 
 	return e ? e->value : NULL;
 }
 
 void map_put(struct map *m, const void *key, size_t len, void *value)
 {
-	struct map_entry **at;
+	struct map_entry *e = find(m, key, len);
 
-	if (m->n >= m->cap)
-		grow(m);
-	at = find(m, key, len);
-	if (!*at) {
-		*at = xcalloc(1, sizeof **at + len);
-		(*at)->hash = hash_of(key, len);
-		(*at)->len = len;
-		memcpy((*at)->key, key, len);
+	if (!e) {
+		e = xcalloc(1, sizeof *e + len);
+		e->hash = key_hash(key, len);
+		e->len = len;
+		memcpy(e->key, key, len);
+		index_add(&m->index, &e->knot, entry_hash);
 		m->n++;
 	}
-	(*at)->value = value;
+	e->value = value;
 }
 
 void *map_del(struct map *m, const void *key, size_t len)
 {
-	struct map_entry **at = m->n ? find(m, key, len) : NULL;
-	struct map_entry *e = at ? *at : NULL;
+	struct map_entry *e = find(m, key, len);
 	void *value;
 
 	if (!e)
 		return NULL;
 	value = e->value;
-	*at = e->next;
+	index_remove(&m->index, &e->knot, e->hash);
 	m->n--;
 	free(e);
 	return value;
@@ -112,21 +69,21 @@ void *map_del(struct map *m, const void *key, size_t len)
 
 void map_values(const struct map *m, struct vec *out)
 {
-	for (uint32_t i = 0; i < m->cap; i++)
-		for (struct map_entry *e = m->buckets[i]; e; e = e->next)
-			vec_add(out, e->value);
+	for (uint32_t i = 0; i < m->index.cap; i++)
+		for (struct knot *k = m->index.buckets[i]; k; k = k->next)
+			vec_add(out, entry_at(k)->value);
 }
 
 void map_free(struct map *m, void (*free_value)(void *))
 {
-	for (uint32_t i = 0; i < m->cap; i++) {
-		for (struct map_entry *e; (e = m->buckets[i]);) {
-			m->buckets[i] = e->next;
+	for (uint32_t i = 0; i < m->index.cap; i++) {
+		for (struct knot *k = m->index.buckets[i], *next; k; k = next) {
+			next = k->next;
 			if (free_value)
-				free_value(e->value);
-			free(e);
+				free_value(entry_at(k)->value);
+			free(entry_at(k));
 		}
 	}
-	free(m->buckets);
-	*m = (struct map){ 0 };
+	index_free(&m->index);
+	m->n = 0;
 }

@@ -3,11 +3,12 @@
  */
 #pragma once
 
+#include "core/base/index.h"
 #include "core/base/vec.h"
 
 struct map {
-	struct map_entry **buckets;
-	uint32_t n, cap;
+	struct index index;
+	uint32_t n;
 };
 
 void *map_get(const struct map *m, const void *key, size_t len);

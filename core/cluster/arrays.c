@@ -94,13 +94,14 @@ static void make_single(struct job *j)
 static struct job *sibling(struct cluster *c, const struct job *j,
 			   struct err *err)
 {
-	struct job like = *j, *copy;
+	struct whole_job space;
+	struct job *like = job_whole(j, &space), *copy;
 
-	like.array_tasks = (struct u32s){ 0 };
-	like.request = 0;
-	if (job_number(c, &like, err) < 0)
+	like->array_tasks = (struct u32s){ 0 };
+	like->request = 0;
+	if (job_number(c, like, err) < 0)
 		return NULL;
-	copy = wire_dup(job_schema, &like);
+	copy = wire_dup(job_schema, like);
 	blob_keep(c, &copy->script);
 	blob_keep(c, &copy->env);
 	return copy;

@@ -62,8 +62,9 @@ void cluster_free(struct cluster *c)
 	owners_free(c);
 	idmap_free(&c->arrays);
 
-	map_free(&c->requests, NULL);
-	map_free(&c->namesakes, free);
+	index_free(&c->requests);
+	index_free(&c->namesakes);
+	map_free(&c->shared_specs, NULL);
 	map_free(&c->node_peers, NULL);
 	u32s_free(&c->to_review);
 	blobs_free(c);
@@ -165,8 +166,12 @@ struct batch *cluster_take_batch(struct cluster *c)
 {
 	struct batch *b = c->batch;
 
-	while (c->dirty_jobs.first)
-		job_flush(c, OWNER(c->dirty_jobs.first, struct job, dirty));
+	while (c->dirty_jobs.first) {
+		struct job *j = OWNER(c->dirty_jobs.first, struct job, dirty);
+
+		job_flush(c, j);
+		job_shelve(c, j);
+	}
 	for (struct link *link; (link = list_shift(&c->dirty_steps));)
 		batch_put_step(b, OWNER(link, struct step, dirty));
 	counters_save(c);

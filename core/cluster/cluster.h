@@ -78,8 +78,10 @@ struct cluster {
 	struct idmap jobs, arrays;
 	struct idmap owners; /* by uid: see owners.c */
 	uint32_t npending, nrunning, ndone; /* records */
-	struct map requests; /* a submission's request id -> its job */
-	struct map namesakes; /* user and name -> list of jobs not yet done */
+	struct index requests; /* jobs, by their submission's request id */
+	struct index
+		namesakes; /* the youngest job not done, by user and name */
+	struct map shared_specs; /* of folded jobs */
 	struct idmap dependents; /* job or array id -> u32s of jobs to review */
 	struct u32s to_review;
 
@@ -158,6 +160,9 @@ int64_t cluster_horizon(const struct cluster *c);
 int cluster_prepare_site(struct cluster *c, const struct site *next,
 			 struct err *err);
 
+/* The job that the user's submission with this request id made, or NULL. */
+struct job *job_of_request(const struct cluster *c, uint32_t uid,
+			   uint64_t request);
 /* Checks the call against the table of permissions. */
 int cluster_authorise(struct cluster *c, struct call *call, struct err *err);
 /* What the user may not ask for, though the site's policy may. */

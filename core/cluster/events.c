@@ -124,7 +124,7 @@ static void add_job(struct cluster *c, const struct job *j)
 		&(struct cluster_event){
 			.state = (char *)state_name(job_shown_state(j)),
 			.reason = reason ? (char *)reason_name(reason) : NULL,
-			.name = j->spec->name,
+			.name = (char *)job_name(j),
 			.user = j->user,
 			.node_list = j->node_list,
 			.done = job_is_done(j),

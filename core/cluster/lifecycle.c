@@ -135,6 +135,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 
 	if (!j)
 		return;
+	job_unfold(j);
 	job_count(c, j, -1);
 	job_move(j, RUNNING, c->now, &err);
 	job_count(c, j, +1);
@@ -182,6 +183,7 @@ static void begin_next_run(struct cluster *c, struct job *j)
 {
 	struct err err;
 
+	job_unfold(j);
 	mail_left(c, j);
 	j->run_again = false;
 	j->superseded = true;

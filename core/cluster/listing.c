@@ -34,17 +34,18 @@ static void put_job(struct cluster *c, struct buf *page, const struct job *j,
 		    const struct call *call)
 {
 	const struct job_query *query = call->body;
-	struct job shown = *j;
+	struct whole_job space;
+	struct job *shown = job_whole(j, &space);
 
-	job_redact(&shown);
+	job_redact(shown);
 	if (!query->shares)
-		shown.shares = (struct vec){ 0 };
+		shown->shares = (struct vec){ 0 };
 	if (j->state == PENDING)
-		sched_show(&c->sched, j, &shown);
+		sched_show(&c->sched, j, shown);
 	wire_put_member(page, PAGE_JOBS,
 			call->type == MSG_LIST_BRIEFLY ? brief_job_schema
 						       : job_schema,
-			&shown);
+			shown);
 	if (!query->steps)
 		return;
 	EACH (const struct step, step, &j->steps) {

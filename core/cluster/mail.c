@@ -64,9 +64,11 @@ static void add_vars(struct strs *vars, const struct cluster *c,
 }
 
 /* Takes the detail, which ends the subject. */
-static void post(struct cluster *c, const struct job *j, const char *what,
+static void post(struct cluster *c, const struct job *job, const char *what,
 		 struct buf *detail)
 {
+	struct whole_job space;
+	const struct job *j = job_whole(job, &space);
 	const char *to = j->spec->mail_user ?: j->user,
 		   *domain = c->site->conf.mail_domain;
 	struct buf subject = { 0 };

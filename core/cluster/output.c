@@ -55,6 +55,7 @@ const struct node *output_locate(struct cluster *c, struct call *call,
 	const struct job *j = job_find(c, query->job);
 	const struct node *node = NULL;
 	struct vec past = { 0 };
+	struct whole_job space;
 
 	if (!j)
 		c->host.recall(c->host.arg, query->job, &past);
@@ -64,7 +65,8 @@ const struct node *output_locate(struct cluster *c, struct call *call,
 	if (check_job(c, call, j, err) == 0 &&
 	    (node = script_node(c, j, err))) {
 		free(query->path);
-		query->path = job_output_path(j, node->name, query->errors);
+		query->path = job_output_path(job_whole(j, &space), node->name,
+					      query->errors);
 		query->asker = call->who->peer;
 		query->uid = j->uid;
 		query->gid = j->gid;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/cluster/cluster.h"
+#include "core/model/fold.h"
 
 /* A handler that returns 0 has answered, or has arranged to; for -1 the
  * dispatcher sends the error. */
@@ -51,6 +52,8 @@ bool job_is_eldest_namesake(const struct job *j);
 int64_t job_unlisted_time(const struct cluster *c, const struct job *j);
 int64_t job_purge_time(const struct cluster *c, const struct job *j);
 void job_purge(struct cluster *c, struct job *j);
+/* Folds a job of which nothing but the scheduler is likely to ask much. */
+void job_shelve(struct cluster *c, struct job *j);
 void job_free(struct job *j);
 /* Adds the jobs that the reference names; false if its id is not known. */
 bool jobs_named(const struct cluster *c, const struct job_ref *ref,

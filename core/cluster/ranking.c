@@ -85,7 +85,7 @@ describe_slot(struct cluster *c, const struct slot *slot, const struct job *j)
 
 	*planned = (struct planned_job){
 		.job = j->id,
-		.name = xstrdup(j->spec->name),
+		.name = xstrdup(job_name(j)),
 		.user = xstrdup(j->user),
 		.partition = xstrdup(slot->partition->name),
 		.start = MAX(slot->start, c->now),
@@ -176,6 +176,7 @@ static void make_nicer(struct cluster *c, struct job *j, double by)
 {
 	if (!by)
 		return;
+	job_unfold(j);
 	j->spec->nice = MIN(MAX(j->spec->nice + by, -INT32_MAX), INT32_MAX);
 	job_changed(c, j);
 	job_review(c, j);

@@ -44,42 +44,88 @@ void job_count(struct cluster *c, struct job *j, int sign)
 	}
 }
 
-static void namesake_key(struct buf *key, const struct job *j)
+static uint32_t request_hash(const struct knot *knot)
 {
-	buf_cut(key, 0);
-	buf_add(key, &j->uid, sizeof j->uid);
-	buf_adds(key, j->spec->name);
+	return key_hash(VAR_KEY(OWNER(knot, struct job, by_request)->request));
+}
+
+struct job *job_of_request(const struct cluster *c, uint32_t uid,
+			   uint64_t request)
+{
+	for (struct knot *k =
+		     index_chain(&c->requests, key_hash(VAR_KEY(request)));
+	     k; k = k->next) {
+		struct job *j = OWNER(k, struct job, by_request);
+
+		if (j->request == request && j->uid == uid)
+			return j;
+	}
+	return NULL;
+}
+
+static uint32_t name_hash(const struct knot *knot)
+{
+	return OWNER(knot, struct job, by_name)->name_hash;
+}
+
+static struct job *youngest_namesake(const struct cluster *c,
+				     const struct job *j)
+{
+	for (struct knot *k = index_chain(&c->namesakes, j->name_hash); k;
+	     k = k->next) {
+		struct job *other = OWNER(k, struct job, by_name);
+
+		if (other->name_hash == j->name_hash && other->uid == j->uid &&
+		    str_eq(job_name(other), job_name(j)))
+			return other;
+	}
+	return NULL;
 }
 
 void namesakes_join(struct cluster *c, struct job *j, struct job *before)
 {
-	struct buf *key = &c->scratch;
-	struct list *list;
+	struct link *link = &j->namesakes;
+	struct job *elder;
 
-	namesake_key(key, j);
-	list = map_get(&c->namesakes, key->p, key->len);
-	if (!list) {
-		list = NEW(struct list);
-		map_put(&c->namesakes, key->p, key->len, list);
+	j->name_hash =
+		key_hash(STR_KEY(job_name(j))) + key_hash(VAR_KEY(j->uid));
+	if (before) {
+		*link = (struct link){ before->namesakes.prev,
+				       &before->namesakes };
+		before->namesakes.prev = link;
+	} else {
+		elder = youngest_namesake(c, j);
+		*link = (struct link){ elder ? &elder->namesakes : NULL };
+		if (elder)
+			index_remove(&c->namesakes, &elder->by_name,
+				     j->name_hash);
+		index_add(&c->namesakes, &j->by_name, name_hash);
 	}
-	if (before)
-		list_insert_before(list, &before->namesakes, &j->namesakes);
-	else
-		list_append(list, &j->namesakes);
+	if (link->prev)
+		link->prev->next = link;
+}
+
+static struct job *namesake_at(struct link *link)
+{
+	return link ? OWNER(link, struct job, namesakes) : NULL;
 }
 
 void namesakes_leave(struct cluster *c, struct job *j)
 {
-	struct buf *key = &c->scratch;
-	struct list *list;
+	struct job *elder = namesake_at(j->namesakes.prev),
+		   *younger = namesake_at(j->namesakes.next);
 
-	namesake_key(key, j);
-	list = map_get(&c->namesakes, key->p, key->len);
-	list_remove(list, &j->namesakes);
-	if (!list->first)
-		free(map_del(&c->namesakes, key->p, key->len));
-	else if (OWNER(list->first, struct job, namesakes)->deps.n)
-		review_later(c, OWNER(list->first, struct job, namesakes));
+	if (elder)
+		elder->namesakes.next = j->namesakes.next;
+	if (younger)
+		younger->namesakes.prev = j->namesakes.prev;
+	else
+		index_remove(&c->namesakes, &j->by_name, j->name_hash);
+	if (elder && !younger)
+		index_add(&c->namesakes, &elder->by_name, name_hash);
+	if (younger && !elder && younger->deps.n)
+		review_later(c, younger);
+	j->namesakes = (struct link){ 0 };
 }
 
 bool job_is_eldest_namesake(const struct job *j)
@@ -92,7 +138,7 @@ void job_insert(struct cluster *c, struct job *j, struct job *before)
 	idmap_put(&c->jobs, j->id, j);
 	owners_add(c, j);
 	if (j->request)
-		map_put(&c->requests, VAR_KEY(j->request), j);
+		index_add(&c->requests, &j->by_request, request_hash);
 	j->array = j->array_id ? idmap_get(&c->arrays, j->array_id) : NULL;
 	if (j->array)
 		idmap_put(&j->array->records, j->id, j);
@@ -129,8 +175,9 @@ void job_purge(struct cluster *c, struct job *j)
 	job_count(c, j, -1);
 	idmap_del(&c->jobs, j->id);
 	owners_remove(c, j);
-	if (map_get(&c->requests, VAR_KEY(j->request)) == j)
-		map_del(&c->requests, VAR_KEY(j->request));
+	if (j->request)
+		index_remove(&c->requests, &j->by_request,
+			     request_hash(&j->by_request));
 	if (j->array) {
 		idmap_del(&j->array->records, j->id);
 		if (!j->array_tasks.n)
@@ -143,8 +190,15 @@ void job_purge(struct cluster *c, struct job *j)
 	job_free(j);
 }
 
+void job_shelve(struct cluster *c, struct job *j)
+{
+	if (job_is_done(j) || (j->state == PENDING && !j->array_tasks.n))
+		job_fold(j, &c->shared_specs);
+}
+
 void job_free(struct job *j)
 {
+	job_drop_folded(j);
 	EACH (struct step, step, &j->steps)
 		viewers_free(step);
 	wire_free_all(step_schema, &j->steps);

@@ -281,10 +281,10 @@ static int answer_test(struct cluster *c, const struct call *call,
 int on_submit(struct cluster *c, struct call *call, struct err *err)
 {
 	struct submission *s = call->body;
-	struct job *j = map_get(&c->requests, VAR_KEY(s->request));
+	struct job *j = job_of_request(c, call->who->uid, s->request);
 	bool default_time = s->spec && !s->spec->time_limit;
 
-	if (j && j->uid == call->who->uid) {
+	if (j) {
 		answer(c, call, j);
 		return 0;
 	}

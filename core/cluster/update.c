@@ -247,6 +247,7 @@ static int update_job(struct cluster *c, struct job *j, const struct order *o,
 	    !u->spec->comment)
 		return err_code(err, E_JOB_FINISHED, "job %u is %s", j->id,
 				state_name(j->state));
+	job_unfold(j);
 	d.spec = job_update_apply(u, j->spec);
 	rc = draft_check(c, j, o, &d, err) < 0 ? -1 : update_hold(c, j, o, err);
 	if (rc == 0) {

@@ -80,6 +80,7 @@ static int check(const struct cluster *c, const struct call *call,
 
 static void apply(struct cluster *c, struct job *j, const struct job_verdict *v)
 {
+	job_unfold(j);
 	if (v->has_code)
 		j->derived_status = v->code << 8;
 	if (v->comment)

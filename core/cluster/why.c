@@ -598,7 +598,7 @@ static void estimate_start(struct cluster *c, const struct job *j,
 int on_why(struct cluster *c, struct call *call, struct err *err)
 {
 	uint32_t id = ((const struct job_wait *)call->body)->job;
-	const struct job *j = job_find(c, id);
+	struct job *j = job_find(c, id);
 	struct explanation out = { c->now };
 	struct inquiry q = { c, call, j, .lines = &out.lines };
 
@@ -608,6 +608,7 @@ int on_why(struct cluster *c, struct call *call, struct err *err)
 	if (j->state != PENDING)
 		return err_code(err, E_JOB_NOT_PENDING, "job %u is %s", id,
 				state_name(j->state));
+	job_unfold(j);
 	q.lane = j->shape ? best_lane(&c->sched, j) : NULL;
 	if (q.lane)
 		find_nodes(&q);
@@ -616,6 +617,7 @@ int on_why(struct cluster *c, struct call *call, struct err *err)
 		estimate_start(c, j, &out);
 		job_advise(c, j, out.start, &out.advice);
 	}
+	job_shelve(c, j);
 	cluster_reply(c, call->who->peer, MSG_WHY, &out);
 	wire_clear(explanation_schema, &out);
 	bitmap_free(&q.nodes);

@@ -1,5 +1,6 @@
 #include "core/model/batch.h"
 
+#include "core/model/fold.h"
 SCHEMA(job_row, JOB_ROW)
 SCHEMA(step_row, STEP_ROW)
 SCHEMA(entry, ENTRY)
@@ -11,6 +12,7 @@ enum { TYPICAL_ROW = 400 };
 void batch_put_job(struct batch *b, const struct job *j)
 {
 	struct job_row *row = NEW(struct job_row);
+	struct whole_job space;
 
 	*row = (struct job_row){
 		.serial = j->serial,
@@ -21,7 +23,7 @@ void batch_put_job(struct batch *b, const struct job *j)
 		.done = job_is_done(j) ? j->end : 0,
 	};
 	buf_room(&row->body, TYPICAL_ROW);
-	wire_put(&row->body, job_schema, j);
+	wire_put(&row->body, job_schema, job_whole(j, &space));
 	vec_add(&b->jobs, row);
 }
 

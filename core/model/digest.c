@@ -1,5 +1,7 @@
 #include "core/model/digest.h"
 
+#include "core/model/fold.h"
+
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
@@ -32,7 +34,7 @@ static struct job_line glance(const struct job *j, int64_t now)
 	uint32_t tasks = job_task_count(j), minutes = j->spec->time_limit;
 
 	return (struct job_line){
-		.name = j->spec->name,
+		.name = (char *)job_name(j),
 		.user = j->user,
 		.account = j->spec->account,
 		.partition = (char *)job_partition(j),
@@ -131,7 +133,7 @@ static void fold(struct idmap *arrays, const struct job_line *task)
 static bool is_found(const struct job *j, const char *search)
 {
 	char *id;
-	bool found = strcasestr(j->spec->name ?: "", search);
+	bool found = strcasestr(job_name(j) ?: "", search);
 
 	if (found || *search < '0' || *search > '9')
 		return found;

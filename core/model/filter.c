@@ -1,5 +1,7 @@
 #include "core/model/filter.h"
 
+#include "core/model/fold.h"
+
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 #include "core/text/ranges.h"
@@ -184,7 +186,7 @@ bool filter_matches_rest(const struct filter *f, const struct job *j)
 	       (!f->reasons.n ||
 		any_in_list(&f->reasons, reason_name(j->reason))) &&
 	       matches_request(f, j) &&
-	       (!f->names.n || strs_has(&f->names, j->spec->name)) &&
+	       (!f->names.n || strs_has(&f->names, job_name(j))) &&
 	       any_in_list(&f->accounts, j->spec->account) &&
 	       any_in_list(&f->partitions, job_partition(j)) &&
 	       any_in_list(&f->qos, j->spec->qos) && on_any_node(&f->nodes, j);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/base/idmap.h"
+#include "core/base/index.h"
 #include "core/base/list.h"
 #include "core/base/tree.h"
 #include "core/model/account.h"
@@ -207,15 +208,53 @@ struct array {
 };
 DECLARE(array)
 
+/* The widest come first, since a million of these may be in memory. */
 #define JOB(F) \
 	F(1, U64, serial) \
+	F(6, STR, user) \
+	F(7, STR, origin) /* the compute node that vouched for the user */ \
+	F(8, REC(spec), spec) /* with the cluster's defaults filled in */ \
+	F(20, I64, submit) \
+	F(21, I64, eligible) \
+	F(22, I64, start) \
+	F(23, I64, end) \
+	F(26, U32S, array_tasks) /* ranges, while it stands for several */ \
+	F(111, U32S, het_jobs) /* of a leader: every component's id */ \
+	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
+	F(32, STR, partition) /* the one chosen from a list */ \
+	F(33, STR, node_list) \
+	F(34, EMBED(tres), tres) /* asked for, and from its start, held */ \
+	F(35, LIST(share), shares) /* while it holds them */ \
+	F(36, LIST(dep), deps) \
+	F(37, STR, note) /* what went wrong, in words */ \
+	F(40, U64, request) \
+	F(130, I64, preempt_time) \
+	F(131, I64, preempt_end) /* of its grace time */ \
+	F(41, I64, suspend_time) /* when it was last suspended or resumed */ \
+	F(50, REC(tres), asked) /* from its start, what `tres` was before */ \
+	F(51, I64, expected_start) /* these two only in a listing */ \
+	F(52, STR, expected_nodes) \
 	F(2, U32, id) \
 	F(3, U32, restarts) \
 	F(4, U32, uid) \
 	F(5, U32, gid) \
-	F(6, STR, user) \
-	F(7, STR, origin) /* the compute node that vouched for the user */ \
-	F(8, REC(spec), spec) /* with the cluster's defaults filled in */ \
+	F(16, U32, canceller) \
+	F(17, U32, status) /* a wait status */ \
+	F(18, U32, derived_status) /* the worst of its steps */ \
+	F(19, U32, priority) \
+	F(24, U32, array_id) \
+	F(25, U32, array_task) \
+	F(27, U32, array_throttle) \
+	F(28, U32, het_id) \
+	F(29, U32, het_offset) \
+	F(110, U32, het_size) \
+	F(30, U32, assoc_id) \
+	F(31, U32, next_step) \
+	F(38, HASH, script) \
+	F(39, HASH, env) \
+	F(132, U32, preempted_by) \
+	F(42, U32, suspended) /* seconds, in pauses that are over */ \
+	F(92, U32, hooks_left) /* runs of it that have not ended */ \
 	F(9, U8, state) \
 	F(10, U8, reason) \
 	F(11, U8, held) /* the reason, or R_NONE */ \
@@ -225,61 +264,26 @@ DECLARE(array)
 	F(15, BOOL, completing) /* it has ended but still holds nodes */ \
 	F(70, BOOL, warned) /* its --signal has been sent */ \
 	F(71, U8, milestone) /* the percentage of its time last mailed */ \
-	F(16, U32, canceller) \
-	F(17, U32, status) /* a wait status */ \
-	F(18, U32, derived_status) /* the worst of its steps */ \
-	F(19, U32, priority) \
-	F(20, I64, submit) \
-	F(21, I64, eligible) \
-	F(22, I64, start) \
-	F(23, I64, end) \
-	F(24, U32, array_id) \
-	F(25, U32, array_task) \
-	F(26, U32S, array_tasks) /* ranges, while it stands for several */ \
-	F(27, U32, array_throttle) \
-	F(28, U32, het_id) \
-	F(29, U32, het_offset) \
-	F(110, U32, het_size) \
-	F(111, U32S, het_jobs) /* of a leader: every component's id */ \
-	F(30, U32, assoc_id) \
 	F(170, U8, started_by) \
 	F(160, BOOL, imported) /* it ran elsewhere, and is only history */ \
-	F(90, I64, recorded_to) /* its usage, if that is past its start */ \
-	F(31, U32, next_step) \
-	F(32, STR, partition) /* the one chosen from a list */ \
-	F(33, STR, node_list) \
-	F(34, EMBED(tres), tres) /* asked for, and from its start, held */ \
-	F(35, LIST(share), shares) /* while it holds them */ \
-	F(36, LIST(dep), deps) \
-	F(37, STR, note) /* what went wrong, in words */ \
-	F(38, HASH, script) \
-	F(39, HASH, env) \
-	F(40, U64, request) \
-	F(130, I64, preempt_time) \
-	F(131, I64, preempt_end) /* of its grace time */ \
-	F(132, U32, preempted_by) \
-	F(41, I64, suspend_time) /* when it was last suspended or resumed */ \
-	F(42, U32, suspended) /* seconds, in pauses that are over */ \
 	F(43, BOOL, lending) /* its CPUs, since it was suspended */ \
-	F(50, REC(tres), asked) /* from its start, what `tres` was before */ \
-	F(51, I64, expected_start) /* these two only in a listing */ \
-	F(52, STR, expected_nodes) \
-	F(91, U8, hook) /* the last that was begun */ \
-	F(92, U32, hooks_left) /* runs of it that have not ended */
+	F(91, U8, hook) /* the last that was begun */
 
 struct job {
 	MEMBERS(JOB)
 	/* In the controller: */
+	uint8_t victim; /* its mode, while the scheduler weighs preempting it */
+	uint8_t told; /* the state that events.c last saw */
+	bool switches_waived; /* it has waited long enough for --switches */
+	uint32_t preempt_level, name_hash;
+	struct folded *folded; /* see fold.h before using `spec` */
 	struct array *array;
 	struct booking booking;
 	struct shape *shape; /* while it is queued */
 	struct twig twig; /* in its shape, or among the jobs that could be
 			     preempted */
-	uint32_t preempt_level;
-	uint8_t victim; /* its mode, while the scheduler weighs preempting it */
-	uint8_t told; /* the state that events.c last saw */
-	bool switches_waived; /* it has waited long enough for --switches */
 	struct link dirty, namesakes;
+	struct knot by_request, by_name;
 	struct timer timer;
 	struct vec steps; /* those that run */
 	peer_id owner; /* its srun or salloc */

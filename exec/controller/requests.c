@@ -6,7 +6,7 @@ static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 {
 	const struct submission *s = call->body;
 	/* A repeat has been accepted already. */
-	bool repeat = map_get(&ctl->cluster->requests, VAR_KEY(s->request));
+	bool repeat = job_of_request(ctl->cluster, call->who->uid, s->request);
 
 	if (s->spec && bounds_check_rights(call, s->spec, err) < 0)
 		return -1;

@@ -241,8 +241,8 @@ void io_hang_up(struct shepherd *s)
 {
 	if (!s->launch->how || !s->running || !has_terminal(s->tasks))
 		return;
-	/* The kernel ends the input before it signals, so its SIGHUP alone could
-	 * kill a shell that has begun to tidy up. */
+	/* The kernel ends the input before it signals, so its SIGHUP alone
+	 * could kill a shell that has begun to tidy up. */
 	if (s->tasks->pid)
 		kill(s->tasks->pid, SIGHUP);
 	io_close(s->tasks, STDIN_FILENO);

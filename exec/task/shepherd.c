@@ -190,7 +190,8 @@ void shepherd_control(struct shepherd *s, const struct run_control *control)
 	} else if (control->what == CONTROL_STOP) {
 		s->abandoned |= control->abandoned;
 		stop(s, control->state ?: CANCELLED);
-		/* After SIGTERM, which would end what a shell runs to tidy up. */
+		/* After SIGTERM, which would end what a shell runs to tidy up.
+		 */
 		if (s->abandoned)
 			io_hang_up(s);
 		shepherd_check_done(s);

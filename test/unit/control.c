@@ -92,16 +92,19 @@ TEST(owners_and_operators_change_what_is_theirs_to_change)
 
 	for (size_t i = 0; i < LEN(rows); i++) {
 		struct buf before = { 0 }, after = { 0 };
+		struct whole_job space;
 		struct rig r;
 		uint32_t id;
 
 		rig_start(&r, SITE);
 		id = rig_submit(&r, rows[i].options);
-		wire_put(&before, job_schema, job_find(r.c, id));
+		wire_put(&before, job_schema,
+			 job_whole(job_find(r.c, id), &space));
 		if (update(&r, rows[i].uid, id, rows[i].settings) !=
 		    rows[i].allowed)
 			fail_msg("%s as uid %u", rows[i].settings, rows[i].uid);
-		wire_put(&after, job_schema, job_find(r.c, id));
+		wire_put(&after, job_schema,
+			 job_whole(job_find(r.c, id), &space));
 		if ((before.len != after.len ||
 		     memcmp(before.p, after.p, after.len) != 0) !=
 		    rows[i].allowed)
