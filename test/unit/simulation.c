@@ -46,6 +46,7 @@ struct leader {
 	const char *name;
 	struct batch *in_flight;
 	struct outbox outbox;
+	uint32_t synced; /* of its stored batches; a follower does not sync */
 	uint32_t timely; /* held messages from before it was fenced */
 	struct u32s cut; /* peers that it has yet to miss */
 	bool on_disk; /* within a call to the shelf */
@@ -69,6 +70,8 @@ struct host {
 struct work {
 	struct line line;
 	uint32_t id, starts, killed, code;
+	uint32_t lost; /* results that a power cut took, perhaps once they were
+			  told */
 	bool acknowledged;
 };
 
@@ -280,7 +283,14 @@ static void deliver(void *leader, peer_id to, enum msg_type type,
 
 static void crash(struct leader *l)
 {
-	const struct vec *stored = &l->rig.batches;
+	struct vec *stored = &l->rig.batches;
+
+	while (stored->n > l->synced && mishap(2)) {
+		struct batch *last = stored->v[stored->n - 1];
+
+		vec_remove(stored, last);
+		wire_free(batch_schema, last);
+	}
 
 	if (l->rig.c)
 		cluster_free(l->rig.c);
@@ -325,6 +335,7 @@ static bool commit(struct leader *l)
 	    mishap(60))
 		return false;
 	store(l, l->in_flight, &err);
+	l->synced = l->rig.batches.n;
 	if (mishap(60))
 		return false;
 	cluster_committed(l->rig.c, l->in_flight->number);
@@ -425,7 +436,8 @@ static int host_start(void *arg, const struct launch *launch,
 	};
 	vec_add(&h->claims, claim);
 	tell_id(claim->work, launch->run.job);
-	require(claim->work->starts++ == claim->work->killed,
+	require(claim->work->starts++ <=
+			claim->work->killed + claim->work->lost,
 		"a job ran twice");
 	EACH (const struct claim, other, &h->claims)
 		running += !other->ended;
@@ -451,7 +463,8 @@ static void host_unclaim(void *arg, const struct run_id *run)
 	}
 }
 
-/* Shepherds outlive their agent, but not a reboot; results outlive both. */
+/* Shepherds outlive their agent, but not a reboot; results are not synced, so a
+ * reboot may take them too. */
 static void restart_agent(struct host *h, bool reboot)
 {
 	uint64_t boot = h->agent.self.boot + reboot;
@@ -466,8 +479,9 @@ static void restart_agent(struct host *h, bool reboot)
 	for (uint32_t i = h->claims.n; i--;) {
 		struct claim *claim = h->claims.v[i];
 
-		if (reboot && !claim->ended) {
-			claim->work->killed++;
+		if (reboot && (!claim->ended || one_in(2))) {
+			claim->work->killed += !claim->ended;
+			claim->work->lost += claim->ended;
 			host_unclaim(h, &claim->result.run);
 			continue;
 		}
@@ -606,7 +620,7 @@ static bool is_settled(void)
 			c && work->acknowledged ? job_find(c, work->id) : NULL;
 
 		if (!j || j->state != FAILED || j->status != work->code << 8 ||
-		    work->starts != work->killed + 1)
+		    work->starts <= work->killed)
 			return false;
 	}
 	for (struct host *h = w.hosts; h < w.hosts + NODES; h++)
