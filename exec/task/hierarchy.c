@@ -218,7 +218,14 @@ void hierarchy_free(struct hierarchy *h)
 
 char *hierarchy_label(const char *spool, const char *node)
 {
-	struct hash hash = hash_bytes(spool, strlen(spool));
+	struct stat st = { 0 };
+	struct hash hash;
+
+	/* Not by its path, which containers that share a cgroup may all have.
+	 */
+	stat(spool, &st);
+	hash = hash_bytes((uint64_t[]){ st.st_dev, st.st_ino },
+			  2 * sizeof(uint64_t));
 
 	return xasprintf("sluice-%s-%02x%02x%02x%02x", node, hash.b[0],
 			 hash.b[1], hash.b[2], hash.b[3]);
