@@ -17,7 +17,8 @@ int backup_write(const char *database, const struct vec *files,
 int backup_unpack(const char *path, const char *fresh, struct vec *files,
 		  struct err *err);
 /* Brings over from the database that `fresh` will replace what must not be
- * forgotten: the last ids given out, and which jobs have started since. */
+ * forgotten: the last ids given out, which jobs have started since, and whose
+ * keys are honoured. */
 int backup_catch_up(const char *fresh, const char *database, struct err *err);
 
 /* Who changes the history: the controller, so that a twin does the same.

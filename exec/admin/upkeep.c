@@ -256,7 +256,7 @@ int restore_main(char **args)
 	if (kept)
 		printf("The database that it replaced is %s.\n", kept);
 	if (!caught_up)
-		puts("Jobs that had not ended at the time of the backup will run, even if they have run since.");
+		puts("Jobs that had not ended at the time of the backup will run, even if they have run since,\nand hosts that have been removed since are members again.");
 	return 0;
 }
 

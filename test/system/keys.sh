@@ -10,7 +10,7 @@ home=/var/lib/sluice
 line=$(sluice up --listen fd77::1 | grep 'sluice join')
 on a sh -c "$line" >/dev/null
 on door sh -c "$line --login" >/dev/null
-check "hosts join a controller that listens on IPv6" a "$(on door srun -Q -w a hostname)"
+check "hosts join a controller that listens on IPv6" a "$(on door timeout 60 srun -Q -w a hostname)"
 check "status lists who has joined" 'other nodes a login hosts door' "$(sluice status | tail -2 | xargs)"
 
 stale=$(faketime -f -2h sluice token --expires 90)
@@ -26,6 +26,7 @@ steal() {
 }
 thief_is_told() { on thief sluice doctor | grep -c "$1"; }
 
+sluice backup saved >/dev/null
 for host in a door; do
 	[[ $host == a ]] && role= || role=--login
 	steal $host
@@ -36,8 +37,13 @@ for host in a door; do
 	on thief sh -c "rm $home/log/*; sluice slurmd -N $host"
 	soon "and is not once its host has been removed and has joined again" 1 thief_is_told 'has been revoked or replaced'
 	on thief sluice down >/dev/null
-	check "while that host is" a "$(on door srun -Q -w a hostname)"
+	check "while that host is" a "$(on door timeout 60 srun -Q -w a hostname)"
 done
+sluice restore saved >/dev/null
+on thief sh -c "rm $home/log/*; sluice slurmd -N door"
+soon "an earlier backup does not bring a stolen key back" 1 thief_is_told 'has been revoked or replaced'
+on thief sluice down >/dev/null
+soon "or forget the new ones" a on door timeout 60 srun -Q -w a hostname
 
 printf '%s\n' 'JobID|JobName|User|Submit|Start|End|State|AllocTRES' '900|old|root|1610000000|1610000000|1610000060|COMPLETED|cpu=1' >old.txt
 sluice import old.txt >/dev/null
@@ -65,7 +71,7 @@ mkdir next
 sed "s/${version//./\\.}/${version//[0-9]/9}/g" bin/sluice >next/sluice
 chmod 755 next/sluice
 on a next/sluice restart >/dev/null
-check "a node of another release runs jobs" a "$(srun -Q -w a hostname)"
+check "a node of another release runs jobs" a "$(timeout 60 srun -Q -w a hostname)"
 check "and the doctor names it" 1 "$(sluice doctor | grep -c "^problem: a: it runs sluice ${version//[0-9]/9}, and this is $version")"
 chmod 644 $home/state/controller.key
 check "from a login host it also checks the controller" 1 "$(on door sluice doctor | grep -c 'head: .*controller.key is not private')"
