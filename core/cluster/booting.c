@@ -63,6 +63,24 @@ void boot_node_ready(struct cluster *c, struct node *node)
 	vec_free(&jobs);
 }
 
+void boot_put_back(struct cluster *c, struct node *node, const char *why)
+{
+	struct err err;
+
+	/* Ending such a job removes just that one from the list. */
+	for (uint32_t i = node->jobs.n; i--;) {
+		struct job *j = node->jobs.v[i];
+
+		/* The parts of a heterogeneous job can only start together. */
+		if (!job_is_booting(j) || j->het_id)
+			continue;
+		j->run_again = true;
+		free(j->note);
+		j->note = xasprintf("node %s: %s", node->name, why);
+		job_end(c, j, REQUEUED, R_NONE, &err);
+	}
+}
+
 void boot_call_off(struct job *j)
 {
 	EACH (struct share, share, &j->shares)

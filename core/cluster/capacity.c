@@ -1,5 +1,5 @@
 /* What the cluster had to give, and how much of that was down, for sreport. */
-#include "core/cluster/parts.h"
+#include "core/cluster/scaler.h"
 #include "core/model/pools.h"
 
 SCHEMA(provision, PROVISION)
@@ -112,6 +112,7 @@ void cluster_add_open_stints(struct cluster *c,
 		stint = stint_of(c, k);
 		rollup_add_stint(rollup, query, &stint);
 	}
+	scaler_add_open_stints(c, query, rollup);
 	for (struct link *l = c->books->charges.first; l; l = l->next) {
 		stint = charge_stint(c->books, OWNER(l, struct charge, link));
 		rollup_add_stint(rollup, query, &stint);

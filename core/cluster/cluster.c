@@ -4,7 +4,7 @@
 
 #include "core/cluster/fanout.h"
 #include "core/cluster/members.h"
-#include "core/cluster/power.h"
+#include "core/cluster/scaler.h"
 #include "core/cluster/watchers.h"
 
 /* Of each kind of work, in one turn of the loop. */
@@ -31,6 +31,7 @@ struct cluster *cluster_new(struct site *site, const struct cluster_host *host,
 	sched_init(&c->sched);
 	c->timers = HEAP(struct timer, place, timer_before);
 	c->power = power_new(now);
+	c->scaler = scaler_new(site);
 	c->serves_all = host->owner == 0;
 	c->batch = NEW(struct batch);
 	c->batch->number = 1;
@@ -72,6 +73,7 @@ void cluster_free(struct cluster *c)
 	capacity_clear(&c->capacity);
 	amendments_free(c);
 	power_free(c->power);
+	scaler_free(c->scaler);
 	vec_free(&c->timers.items);
 	wire_free(batch_schema, c->batch);
 	buf_free(&c->scratch);

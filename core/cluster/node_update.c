@@ -250,7 +250,9 @@ static void move(struct cluster *c, struct node *node, const struct request *r,
 		power_wish(c, node, wishes[r->wish].power);
 	else if (r->wish == RESUME && is_being_suspended(node))
 		power_set(c, node, POWER_OFF);
-	else if (r->wish == FUTURE && !node->supply.fleet)
+	else if (r->wish == FUTURE && node->supply.fleet)
+		power_fall(c, node);
+	else if (r->wish == FUTURE)
 		power_set(c, node, POWER_UNSET);
 	if (!node->responding && wishes[r->wish].clears & NODE_DOWN)
 		node_expect(c, node);

@@ -1,5 +1,5 @@
 /* A node's moves between off and on. */
-#include "core/cluster/power.h"
+#include "core/cluster/scaler.h"
 
 #include "core/text/quantity.h"
 
@@ -62,6 +62,8 @@ static bool has_passed(struct cluster *c, struct node *node, int64_t since,
 static bool rate_allows(struct cluster *c, struct node *node, struct rate *rate,
 			uint32_t most)
 {
+	if (node->supply.fleet) /* its provider has limits of its own */
+		return true;
 	if (rate->minute_began + 60 <= c->now)
 		*rate = (struct rate){ c->now };
 	if (most && rate->used >= most) {
@@ -85,7 +87,14 @@ void power_set(struct cluster *c, struct node *node, enum power_state to)
 static void rise(struct cluster *c, struct node *node)
 {
 	node->status.flags &= ~NODE_WANTS_UP;
-	program_ask(c, node, PROGRAM_RESUME);
+	if (!node->supply.fleet) {
+		program_ask(c, node, PROGRAM_RESUME);
+		return;
+	}
+	if (!(node->status.flags & (NODE_DOWN | NODE_DRAIN)))
+		str_set(&node->status.reason,
+			NULL); /* of its last machine's end */
+	power_set(c, node, POWER_RISING);
 }
 
 /* The flags that a node has no more once it is being switched off. */
@@ -97,21 +106,30 @@ static uint32_t shed_by_fall(const struct cluster *c, const struct node *node)
 		shed |= DRAINED;
 	if (list_has(c->site->conf.power.parameters, "idle_on_node_suspend"))
 		shed |= DRAINED | NODE_DOWN | NODE_LOST;
+	if (node->supply.fleet && node->status.flags & NODE_LOST)
+		shed |= NODE_DOWN | NODE_LOST;
 	return shed;
 }
 
-static void fall(struct cluster *c, struct node *node)
+void power_fall(struct cluster *c, struct node *node)
 {
 	node->status.flags &= ~shed_by_fall(c, node);
 	if (!(node->status.flags & (NODE_DOWN | NODE_DRAIN)))
 		str_set(&node->status.reason, NULL);
-	program_ask(c, node, PROGRAM_SUSPEND);
+	if (node->supply.fleet)
+		power_set(c, node, POWER_FALLING);
+	else
+		program_ask(c, node, PROGRAM_SUSPEND);
 }
 
 static void give_up(struct cluster *c, struct node *node)
 {
 	uint32_t flags = node->status.flags;
 
+	if (node->supply.fleet) {
+		scaler_never_joined(c, node);
+		return;
+	}
 	cluster_log(c, "node %s has not come up within %u seconds", node->name,
 		    node->supply.times.rise);
 	node->status.flags &= ~WISHES;
@@ -135,12 +153,13 @@ static void fall_at_rate(struct cluster *c, struct node *node)
 {
 	if (rate_allows(c, node, &c->power->falling,
 			c->site->conf.power.suspend_rate))
-		fall(c, node);
+		power_fall(c, node);
 }
 
 static void review_off(struct cluster *c, struct node *node)
 {
-	if (node->status.flags & NODE_WANTS_UP || is_awaited(node)) {
+	if (node->status.flags & NODE_WANTS_UP || is_awaited(node) ||
+	    scaler_wants_up(node)) {
 		if (rate_allows(c, node, &c->power->rising,
 				c->site->conf.power.resume_rate))
 			rise(c, node);
@@ -154,7 +173,7 @@ static void review_rising(struct cluster *c, struct node *node)
 	int64_t since = node->status.power_since;
 
 	if (node->status.flags & NODE_WANTS_DOWN && !node->jobs.n)
-		fall(c, node);
+		power_fall(c, node);
 	else if (has_passed(c, node, since, node->supply.times.rise) &&
 		 (since >= c->power->began ||
 		  has_passed(c, node, c->power->began, RECONNECT_SECONDS)))
@@ -178,8 +197,8 @@ static void review_on(struct cluster *c, struct node *node)
 
 static void review_falling(struct cluster *c, struct node *node)
 {
-	if (has_passed(c, node, node->status.power_since,
-		       node->supply.times.fall))
+	if (!node->supply.fleet && has_passed(c, node, node->status.power_since,
+					      node->supply.times.fall))
 		power_set(c, node, POWER_OFF);
 }
 
@@ -202,9 +221,12 @@ void power_settle(struct cluster *c)
 			if (node->supply.managed &&
 			    !(node->status.flags & NODE_FUTURE))
 				reviews[node_power(node)](c, node);
+			if (node->supply.fleet)
+				scaler_follow(c, node);
 		}
 	}
 	programs_call(c);
+	scaler_settle(c);
 }
 
 void power_job_started(struct cluster *c, const struct job *j,
@@ -239,7 +261,7 @@ void power_registered(struct cluster *c, struct node *node, bool anew)
 	/* An agent that the suspension left running does not make its node on.
 	 */
 	if (!node->supply.managed || was == POWER_ON || was == POWER_FALLING ||
-	    (was == POWER_OFF && !anew))
+	    (was == POWER_OFF && (!anew || node->supply.fleet)))
 		return;
 	node->status.flags &= ~NODE_WANTS_UP;
 	power_set(c, node, POWER_ON);
@@ -266,7 +288,7 @@ void power_wish(struct cluster *c, struct node *node, enum power_wish wish)
 		node->status.flags &= ~NODE_WANTS_UP;
 	if (wish == WISH_DOWN_FORCE ||
 	    (wish != WISH_UP && power == POWER_FALLING)) {
-		fall(c, node);
+		power_fall(c, node);
 		node_fail_jobs(c, node);
 	} else {
 		node_changed(c, node);

@@ -59,6 +59,8 @@ void power_job_left(struct cluster *c, struct node *node);
 void power_registered(struct cluster *c, struct node *node, bool anew);
 void power_wish(struct cluster *c, struct node *node, enum power_wish wish);
 void power_set(struct cluster *c, struct node *node, enum power_state to);
+void power_fall(struct cluster *c,
+		struct node *node); /* now, whatever runs on it */
 
 /* power_rules.c */
 handler_fn on_change_power;
@@ -88,6 +90,9 @@ void boot_node_ready(struct cluster *c, struct node *node);
 /* The last of its nodes is up, or has been given up on. */
 void boot_job_ready(struct cluster *c, struct job *j);
 void boot_call_off(struct job *j);
+/* Queues again the jobs of the node that have not begun, whatever their kind.
+ */
+void boot_put_back(struct cluster *c, struct node *node, const char *why);
 
 /* dynamic.c: nodes that `scontrol create` has made. These entries come back
  * before those that refer to nodes. */

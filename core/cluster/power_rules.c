@@ -4,7 +4,7 @@
  * edited.
  */
 #include "core/cluster/amendments.h"
-#include "core/cluster/power.h"
+#include "core/cluster/scaler.h"
 #include "core/model/node_state.h"
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
@@ -123,17 +123,38 @@ static struct power_times times_of(const struct site *site,
 				     own_or(own.fall, usual.fall) };
 }
 
+static struct power_times times_in_set(const struct site *site,
+				       const struct node *node,
+				       const struct cloud_set *set)
+{
+	struct power_times times = times_of(
+		site, node,
+		(struct power_times){ set->idle_seconds, set->join_seconds });
+
+	if (cloud_set_is_static(set, node->name))
+		times.idle = INFINITE;
+	return times;
+}
+
 static void refresh_node(struct cluster *c, struct node *node)
 {
 	const struct power_conf *conf = &c->site->conf.power;
 	struct node_supply *supply = &node->supply;
 
-	supply->managed = supply->wakeable = power_has_programs(conf);
+	supply->fleet = fleet_of_node(c, node);
+	supply->managed = supply->fleet || power_has_programs(conf);
+	supply->wakeable = supply->managed &&
+			   !(supply->fleet && supply->fleet->barred_until);
+	if (supply->fleet && !node->status.power)
+		node->status.power = POWER_OFF;
 	if (!supply->managed) {
 		node->status.power = POWER_UNSET;
 		node->status.flags &= ~(NODE_WANTS_UP | NODE_WANTS_DOWN);
 	} else {
-		supply->times = times_of(c->site, node, conf->times);
+		supply->times = supply->fleet
+					? times_in_set(c->site, node,
+						       supply->fleet->set)
+					: times_of(c->site, node, conf->times);
 		sched_node_changed(&c->sched, node);
 	}
 	power_note(c, node);

@@ -1,6 +1,6 @@
 /* Rebuilding the cluster from its stored records. */
 #include "core/cluster/members.h"
-#include "core/cluster/power.h"
+#include "core/cluster/scaler.h"
 #include "core/cluster/watchers.h"
 
 SCHEMA(counters, COUNTERS)
@@ -50,6 +50,8 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "token", token_restore },
 		{ CREATED_KIND, created_node_restore },
 		{ "power", power_restore },
+		{ "fleet", fleet_restore },
+		{ "lease", lease_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)
@@ -161,6 +163,7 @@ void cluster_resume(struct cluster *c)
 	reservations_refresh(c);
 	power_refresh(c);
 	programs_resume(c);
+	scaler_resume(c);
 	EACH (struct node, node, &c->site->nodes) {
 		node_expect(c, node);
 		stuck_book(c, node);

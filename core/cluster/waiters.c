@@ -120,6 +120,10 @@ static void check_id(struct cluster *c, uint32_t id, struct job *j,
 
 void waiters_check(struct cluster *c, struct job *j)
 {
+	/* It is on its way back to the queue, and its command has yet to hear
+	 * of a start. */
+	if (j->run_again && j->spec->kind != JOB_BATCH)
+		return;
 	check_id(c, j->id, j, 0);
 	if (j->array_id && j->array_id != j->id)
 		check_id(c, j->array_id, j, 0);

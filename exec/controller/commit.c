@@ -3,7 +3,7 @@
  */
 #include "core/os/file.h"
 #include "core/os/log.h"
-#include "exec/controller/controller.h"
+#include "exec/controller/providers.h"
 
 /* After a failed commit, so that a dead disk does not make the loop spin. */
 enum { REST_SECONDS = 1 };
@@ -14,7 +14,8 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 	struct controller *ctl = arg;
 	struct peer *peer = peer_find(ctl, to);
 
-	if (!peer && to != PEER_MAILER && to != PEER_HOOKS)
+	if (!peer && to != PEER_MAILER && to != PEER_HOOKS &&
+	    to != PEER_PROVIDERS)
 		return;
 	/* A command must first hear which step the stream belongs to. */
 	if (peer && (type == MSG_STREAM || type == MSG_STREAM_TICKET) &&
@@ -68,6 +69,8 @@ static void deliver(void *arg, peer_id to, enum msg_type type,
 		mailer_send(ctl, body);
 	} else if (to == PEER_HOOKS) {
 		run_hook(ctl, body);
+	} else if (to == PEER_PROVIDERS) {
+		providers_run(ctl, body);
 	}
 }
 
@@ -181,6 +184,7 @@ void commit_free(struct controller *ctl)
 {
 	outbox_clear(&ctl->outbox);
 	hooks_free(&ctl->hooks);
+	providers_stop(ctl);
 	meter_free(&ctl->meter);
 	event_free(ctl->turn);
 	event_free(ctl->alarm);

@@ -67,6 +67,7 @@ struct controller {
 
 	struct policy_runner *policy;
 	struct mailer *mailer;
+	struct list runners; /* of providers */
 	struct meter meter;
 };
 

@@ -11,7 +11,7 @@
 #include "core/os/process.h"
 #include "exec/applets.h"
 #include "exec/command.h"
-#include "exec/controller/controller.h"
+#include "exec/controller/providers.h"
 #include "exec/home.h"
 #include "exec/in_force.h"
 #include "net/socket.h"
@@ -61,6 +61,8 @@ int controller_load(struct controller *ctl, struct err *err)
 	cluster_free(ctl->cluster);
 	ctl->cluster = cluster_new(site, &host, clock_now());
 	ctl->cluster->host.epoch = ctl->epoch;
+	ctl->cluster->host.make_token = providers_make_token;
+	providers_disown(ctl);
 	ctl->cluster->host.secret_key = ctl->keys.own.secret_key;
 	ctl->cluster->counts = counts;
 	if (store_load(ctl->store, cluster_horizon(ctl->cluster), restore,

@@ -55,8 +55,8 @@ local function site_script(set)
 	return set.startup_script and SITE:format(quote(M.read(set.startup_script))) or ""
 end
 
-local function join(machine, program)
-	return JOIN:format(quote(machine.token), quote(program), quote(machine.address))
+local function join(machine, program, address)
+	return JOIN:format(quote(machine.token), quote(program), address or quote(machine.address))
 end
 
 -- Through fstab, so that they come back when a stopped machine is started.
@@ -114,11 +114,15 @@ end
 
 -- For a machine that is only a folder on this host.
 function M.local_script(order, machine, folder)
+	-- The controller's port on loopback changes when it restarts, so such a machine follows its file.
+	local file = order.home .. "/controller.address"
+	local follows <close> = not order.set.join_address and io.open(file) or nil
 	return table.concat({
 		head(order, machine, folder),
 		('[ ! -e "$SLUICE_DIR/joined" ] || exec %s up --dir "$SLUICE_DIR"\n'):format(quote(sluice.program)),
 		site_script(order.set),
-		join(machine, sluice.program),
+		join(machine, sluice.program, follows and ('"$(cat %s)"'):format(quote(file))),
+		follows and ('ln -sf %s "$SLUICE_DIR"\n'):format(quote(file)) or "",
 	})
 end
 

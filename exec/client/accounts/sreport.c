@@ -10,7 +10,7 @@
 #define SYNOPSIS \
 	"[OPTION...] KIND REPORT [start=TIME] [end=TIME] [format=LIST] [users=LIST] [accounts=LIST]\n\n" \
 	"  cluster Utilization | AccountUtilizationByUser [tree] | UserUtilizationByAccount\n" \
-	"          | UserUtilizationByWckey | WCKeyUtilizationByUser\n" \
+	"          | UserUtilizationByWckey | WCKeyUtilizationByUser | NodeSetUtilization\n" \
 	"  user    TopUsage [topcount=N] [group]\n" \
 	"  job     SizesByAccount | SizesByWckey | SizesByAccountAndWckey\n" \
 	"          [grouping=LIST] [flatview] [acctasparent] [printjobcount]\n\n" \
@@ -206,6 +206,10 @@ static bool is_selected(const struct report *r, const struct total *t)
 static void sort_totals(struct report *r, const struct totals *totals)
 {
 	EACH (struct total, t, &totals->rows) {
+		if (t->kind == TOTAL_MACHINES) {
+			vec_add(&r->machines, t);
+			continue;
+		}
 		sums_add(t->kind == TOTAL_CAPACITY ? &r->capacity
 			 : t->kind == TOTAL_DOWN   ? &r->down
 						   : &r->allocated,
@@ -223,13 +227,14 @@ static void sort_totals(struct report *r, const struct totals *totals)
 static const struct kind {
 	const char *family, *name;
 	void (*print)(struct report *r);
-	bool by_wckey, by_size;
+	bool by_wckey, by_size, by_set;
 } kinds[] = {
 	{ "cluster", "AccountUtilizationByUser", report_accounts_by_user },
 	{ "cluster", "Utilization", report_utilization },
 	{ "cluster", "UserUtilizationByAccount", report_users_by_account },
 	{ "cluster", "UserUtilizationByWckey", report_users_by_wckey, true },
 	{ "cluster", "WCKeyUtilizationByUser", report_wckeys_by_user, true },
+	{ "cluster", "NodeSetUtilization", report_node_sets, .by_set = true },
 	{ "user", "TopUsage,TopUsers", report_top_users },
 	{ "job", "SizesByAccount", report_sizes_by_account, false, true },
 	{ "job", "SizesByAccountAndWckey", report_sizes_by_both, true, true },
@@ -279,6 +284,7 @@ static int run(char *const *words, void *arg)
 	settle_period(&r.query);
 	r.query.by_wckey = kind->by_wckey || r.wckeys.n;
 	r.query.by_size = kind->by_size;
+	r.query.by_set = kind->by_set;
 	/* No user has that name: the tree of accounts is all that is needed. */
 	r.copy = copy_fetch(&o->rpc,
 			    (struct books_query){

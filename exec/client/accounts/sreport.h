@@ -27,6 +27,7 @@ struct report {
 
 	struct books_copy copy;
 	struct vec used; /* struct total, as the conditions select them */
+	struct vec machines; /* the same, for each node set */
 	struct sums capacity, down, allocated;
 };
 
@@ -48,6 +49,9 @@ void report_users_by_account(struct report *r);
 void report_users_by_wckey(struct report *r);
 void report_wckeys_by_user(struct report *r);
 void report_top_users(struct report *r);
+
+/* sreport_sets.c */
+void report_node_sets(struct report *r);
 
 /* sreport_sizes.c */
 void report_sizes_by_account(struct report *r);
