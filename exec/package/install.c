@@ -166,7 +166,7 @@ static void make_folder_of(const char *path)
 	    access(path_dir(path), W_OK) < 0)
 		fatal("cannot write in %s: %m%s", path_dir(path),
 		      errno == EACCES
-			      ? ". Run this as root, or use a prefix of your own, such as ~/.local"
+			      ? ". Run this as root, or use a prefix of your own, such as ~/.local, and no service"
 			      : "");
 }
 
@@ -288,9 +288,13 @@ int install_main(char **args)
 		service->path = enabled_unit(&o);
 	umask(022);
 	write_items(&plan);
-	printf("Installed the commands in %s, and " UNIT_NAME
-	       " for the cluster in %s.\n",
-	       bin, home);
+	if (o.no_service)
+		printf("Installed the commands in %s. `sluice up` starts a cluster.\n",
+		       bin);
+	else
+		printf("Installed the commands in %s, and " UNIT_NAME
+		       " for the cluster in %s.\n",
+		       bin, home);
 	if (!o.root && !o.no_links)
 		warn_of_other_slurm(bin);
 	if (!o.no_service && has_systemd(&o))
