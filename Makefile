@@ -8,7 +8,9 @@
 # make test-cloud  the providers, with the real gcloud and az against a stand-in API
 # make bench      the scale benchmark, as root; SCALE=0.1 sets its size
 # make bench-history  times sacct and sreport over five million finished jobs
-# make lint       format, clang-tidy, shellcheck, luacheck and the layer check
+# make bench-web  times the page's requests with 100,000 jobs and 10,000 nodes
+# make lint       format, clang-tidy, shellcheck, luacheck, tsc and the layer check
+# make test-metrics  the API's tests, with Debian's promtool over /metrics
 # make sanitize   the unit tests and a few suites under ASan and UBSan
 # make soak       100,000 simulated worlds, and 50,000 real jobs while daemons are killed
 # make fuzz       each libFuzzer target for FUZZ_SECONDS; TARGETS="conf pmi" picks some
@@ -55,7 +57,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(OUR_CPPFLAGS) $(CPPFLAGS) $(OUR_CFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/web/server.o: $(wildcard web/page/*)
+$(BUILD)/web/files.o: $(wildcard web/page/*)
 $(BUILD)/lua/provider.o: $(wildcard lua/providers/*)
 # libpmix is loaded when a step needs it; only its headers are built against.
 $(BUILD)/exec/task/pmix.o $(BUILD)/exec/task/pmix.tidy: OUR_CPPFLAGS += \
@@ -119,6 +121,21 @@ test-package: release
 test-clients: all
 	@test/packages clients
 	@SLUICE='$(abspath $(PROGRAM))' test/run $(or $(SUITES),test/clients/*.sh)
+
+# The package is unpacked and not installed, as installing it would start a server.
+.PHONY: test-metrics
+test-metrics: all
+	@test -x $(BUILD)/prometheus/usr/bin/promtool || { mkdir -p $(BUILD)/prometheus && \
+		cd $(BUILD)/prometheus && apt-get -qq download prometheus && dpkg -x prometheus_*.deb .; }
+	@PROMTOOL='$(abspath $(BUILD))/prometheus/usr/bin/promtool' $(MAKE) --no-print-directory test SUITES=web
+
+$(BUILD)/test/web/flood: $(BUILD)/test/web/flood.o $(BUILD)/libsluice.a
+	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+.PHONY: bench-web
+bench-web: all
+	@$(MAKE) --no-print-directory $(BUILD)/test/web/flood
+	@SLUICE='$(abspath $(PROGRAM))' FLOOD='$(abspath $(BUILD))/test/web/flood' test/web/scale
 
 bench: all
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/test/scale/generator

@@ -1,22 +1,6 @@
-/* One job: reading about it, acting on it, and submitting it. */
-#include <fcntl.h>
-#include <sodium.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "core/model/options.h"
-#include "core/os/process.h"
-#include "core/os/program.h"
+/* One job: reading about it, and acting on it. */
+#include "core/model/dep.h"
 #include "web/api.h"
-
-enum { WHY_SECONDS = 5 };
-
-/* The job that the path names. Of an array it is the record that has its id. */
-struct found {
-	struct filter filter;
-	struct job *job;
-	struct vec steps;
-};
 
 static int read_ref(struct exchange *x, struct filter *filter, struct err *err)
 {
@@ -37,41 +21,35 @@ static void found_drop(struct found *f)
 	vec_free(&f->steps);
 }
 
-static void *copy_of(schema_fn *schema, const void *record)
-{
-	struct buf bytes = { 0 };
-	struct err err;
-	void *copy;
-
-	wire_put(&bytes, schema, record);
-	copy = wire_new(schema, buf_str(&bytes), bytes.len, &err);
-	buf_free(&bytes);
-	return copy;
-}
-
-static void keep(const struct job *j, const struct job_page *page, void *arg)
+static void keep(const struct job_page *page, void *arg)
 {
 	struct found *f = arg;
+	const struct job *chosen = NULL;
 
-	if (f->job &&
-	    j->id != ((const struct job_ref *)f->filter.refs.v[0])->id)
+	EACH (const struct job, j, &page->jobs)
+		if ((!f->job && !chosen) ||
+		    j->id == ((const struct job_ref *)f->filter.refs.v[0])->id)
+			chosen = j;
+	if (!chosen)
 		return;
 	found_drop(f);
-	f->job = copy_of(job_schema, j);
+	f->job = wire_dup(job_schema, chosen);
 	EACH (const struct step, step, &page->steps)
-		if (step->serial == j->serial)
-			vec_add(&f->steps, copy_of(step_schema, step));
+		if (step->serial == chosen->serial)
+			vec_add(&f->steps, wire_dup(step_schema, step));
 }
 
 /* The history has the steps that have ended; only the queue knows why a job
  * waits. */
-static int find(struct exchange *x, struct found *f, struct err *err)
+static int find(struct exchange *x, struct found *f, bool profiles,
+		struct err *err)
 {
 	struct job_query query;
 
 	if (read_ref(x, &f->filter, err) < 0)
 		return -1;
-	query = (struct job_query){ f->filter, .steps = true };
+	query = (struct job_query){ f->filter, .steps = true,
+				    .profiles = profiles };
 	query.filter.states = STATE_BIT(PENDING);
 	if (jobs_visit(x, MSG_LIST_JOBS, query, keep, f, err) < 0)
 		return -1;
@@ -85,13 +63,11 @@ static int find(struct exchange *x, struct found *f, struct err *err)
 	return 0;
 }
 
-static int with_job(struct exchange *x,
-		    int (*use)(struct exchange *, const struct found *,
-			       struct err *),
-		    struct err *err)
+int with_job(struct exchange *x, job_handler *use, bool profiles,
+	     struct err *err)
 {
 	struct found f = { 0 };
-	int rc = find(x, &f, err) ?: use(x, &f, err);
+	int rc = find(x, &f, profiles, err) ?: use(x, &f, err);
 
 	found_drop(&f);
 	wire_clear(filter_schema, &f.filter);
@@ -130,29 +106,40 @@ static void step_write(struct json *w, const struct step *step)
 static int write_details(struct exchange *x, const struct found *f,
 			 struct err *err UNUSED)
 {
+	struct job_line *line = job_line_new(f->job, x->style.now);
 	struct json *w = &x->json;
+	struct buf unmet = { 0 };
 
-	job_write(x, "job", f->job);
+	deps_print(&unmet, &f->job->deps);
+	line_write(w, "job", line);
 	json_text(w, "directory", f->job->spec->work_dir);
 	json_text(w, "output", job_text(x, f->job, "StdOut"));
+	json_text(w, "errors", job_text(x, f->job, "StdErr"));
 	json_text(w, "dependency", f->job->spec->dependency);
+	json_text(w, "waits_for", unmet.p);
+	json_number(w, "restarts", f->job->restarts);
 	json_open(w, "steps", '[');
 	EACH (const struct step, step, &f->steps)
 		step_write(w, step);
 	json_close(w, ']');
+	wire_free(job_line_schema, line);
+	buf_free(&unmet);
 	return 0;
 }
 
 static int write_why(struct exchange *x, const struct found *f UNUSED,
 		     struct err *err)
 {
-	char *argv[] = { process_self(), "why", x->id, NULL };
-	struct program_call why = { argv, environ, WHY_SECONDS };
-	int rc = program_run(&why, err);
+	struct errand why = { "why", (char *[]){ x->id, NULL } };
+	int rc = x->cluster->run(&why, err);
 
+	if (rc == 0 && !why.output.len)
+		rc = refuse(x, 503, err, "%s",
+			    why.errors.p
+				    ?: "the controller did not answer in time");
 	json_text(&x->json, "text", why.output.p);
 	buf_free(&why.output);
-	free(argv[0]);
+	buf_free(&why.errors);
 	return rc;
 }
 
@@ -169,97 +156,19 @@ static int write_script(struct exchange *x, const struct found *f,
 	return 0;
 }
 
-/* The length without a last character of which only some bytes are there. */
-static size_t whole_characters(const char *text, size_t len)
-{
-	for (size_t back = 1; back <= MIN(len, 3); back++) {
-		unsigned char byte = text[len - back];
-		size_t needs = byte >= 0xf0   ? 4
-			       : byte >= 0xe0 ? 3
-			       : byte >= 0xc0 ? 2
-					      : 1;
-
-		if ((byte & 0xc0) != 0x80)
-			return needs > back ? len - back : len;
-	}
-	return len;
-}
-
-static int write_piece(struct exchange *x, const struct job *j, int fd,
-		       struct err *err)
-{
-	struct stat st;
-	uint64_t offset;
-	ssize_t len;
-	char *text;
-
-	/* A job may name any path, and the reader may be root. */
-	if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_uid != j->uid)
-		return refuse(
-			x, 403, err,
-			"the output is not a plain file that belongs to the job's user");
-	offset = MAX(st.st_size - OUTPUT_PIECE, 0);
-	if (param_number(x, "offset", INT64_MAX - OUTPUT_PIECE, &offset, err) <
-	    0)
-		return -1;
-	text = xcalloc(OUTPUT_PIECE + 1, 1);
-	len = pread(fd, text, OUTPUT_PIECE, (off_t)offset);
-	if (len < 0) {
-		free(text);
-		return refuse(x, 500, err, "cannot read the output: %m");
-	}
-	if (len == OUTPUT_PIECE || !job_is_done(j))
-		len = (ssize_t)whole_characters(text, len);
-	text[len] = '\0';
-	for (ssize_t i = 0; i < len; i++)
-		if (!text[i])
-			text[i] = '\xff'; /* which is written as U+FFFD */
-	json_text(&x->json, "text", text);
-	json_number(&x->json, "offset", (int64_t)offset);
-	json_number(&x->json, "next", (int64_t)offset + len);
-	json_number(&x->json, "size",
-		    MAX(st.st_size, len ? (int64_t)offset + len : 0));
-	free(text);
-	return 0;
-}
-
-static int write_output(struct exchange *x, const struct found *f,
-			struct err *err)
-{
-	const char *path = job_text(x, f->job, "StdOut");
-	int fd, rc;
-
-	if (!path || !f->job->start)
-		return refuse(x, 404, err,
-			      path ? "the job has not started"
-				   : "the job has no output file");
-	fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (fd < 0)
-		return refuse(x, 404, err, "cannot open %s on this host: %m",
-			      path);
-	rc = write_piece(x, f->job, fd, err);
-	close(fd);
-	return rc;
-}
-
 int get_job(struct exchange *x, struct err *err)
 {
-	return with_job(x, write_details, err);
+	return with_job(x, write_details, false, err);
 }
 
 int get_why(struct exchange *x, struct err *err)
 {
-	return with_job(x, write_why, err);
+	return with_job(x, write_why, false, err);
 }
 
 int get_script(struct exchange *x, struct err *err)
 {
-	return with_job(x, write_script, err);
-}
-
-int get_output(struct exchange *x, struct err *err)
-{
-	return with_job(x, write_output, err);
+	return with_job(x, write_script, false, err);
 }
 
 static int act(struct exchange *x, enum action action, struct err *err)
@@ -299,70 +208,4 @@ int post_release(struct exchange *x, struct err *err)
 int post_requeue(struct exchange *x, struct err *err)
 {
 	return act(x, ACT_REQUEUE, err);
-}
-
-/* Tries an option alone, so that a mistake can be shown beside its field. */
-static int option_check(char *word, struct err *err)
-{
-	struct job_opts job = { 0 };
-	struct opts opts = { job_options, &job, SBATCH };
-	int rc = opts_parse(&opts, (char *[]){ word, NULL }, err);
-
-	job_opts_free(&job);
-	return rc;
-}
-
-static int read_options(struct exchange *x, struct strs *args, struct err *err)
-{
-	strs_add(args, "--parsable");
-	for (const struct evkeyval *p = x->params.tqh_first; p;
-	     p = p->next.tqe_next) {
-		if (str_ieq(p->key, "script") || !*p->value)
-			continue;
-		strs_give(args, xasprintf("--%s=%s", p->key, p->value));
-		if (option_check(args->v[args->n - 1], err) < 0) {
-			x->field = p->key;
-			return -1;
-		}
-	}
-	return 0;
-}
-
-/* The controller keeps the number with the job, so a key outlasts this server.
- */
-static uint64_t request_number(const char *key)
-{
-	uint64_t hash[crypto_generichash_BYTES_MIN / sizeof(uint64_t)];
-	char *text = xasprintf("%u %s", getuid(), key);
-
-	crypto_generichash((unsigned char *)hash, sizeof hash,
-			   (unsigned char *)text, strlen(text), NULL, 0);
-	free(text);
-	return hash[0];
-}
-
-int post_job(struct exchange *x, struct err *err)
-{
-	const char *script = param(x, "script"),
-		   *key = request_header(x, "Idempotency-Key");
-	struct strs args = { 0 };
-	struct buf said = { 0 };
-	uint32_t job = 0;
-
-	if (!script)
-		return refuse_field(x, "script", err, "the script is empty");
-	if (read_options(x, &args, err) == 0 &&
-	    !(job = x->cluster->sbatch(args.v, script,
-				       key && *key ? request_number(key) : 0,
-				       &said)))
-		err_word(
-			err, "%s",
-			said.len
-				? said.p
-				: "the controller did not answer in time; try again with the same Idempotency-Key");
-	json_number(&x->json, "job", job);
-	json_text(&x->json, "warnings", said.p);
-	strs_free(&args);
-	buf_free(&said);
-	return job ? 0 : -1;
 }

@@ -1,30 +1,56 @@
-/* web/web.h - the HTTP server for the page and the API. It acts for the one
- * user who runs it. */
+/* web/web.h - the HTTP server for the page and the API.
+ *
+ * Each connection has a process of its own, which serves one request. It acts
+ * for the user who runs the server, or for the one whom a token names.
+ */
 #pragma once
 
 #include "core/model/fields.h"
+#include "core/model/pass.h"
 #include "core/model/proto.h"
+#include "core/model/watch.h"
 
-/* How the server reaches the cluster: as a command does. */
+/* A command that is run for the caller. */
+struct errand {
+	const char *command;
+	char **args;
+	const char *input;
+	uint64_t request; /* for sbatch: unless it is zero, a repeat is harmless
+			   */
+	bool one_line; /* end it once it has printed one */
+	struct buf output, errors;
+};
+
+/* How a connection's process reaches the cluster: as a command does. */
 struct web_cluster {
-	/* As rpc_call(). */
+	/* As rpc_call(). It waits for as long as the controller may. */
 	void *(*call)(enum msg_type type, const void *request, struct err *err);
-	/* Runs sbatch on a script. A request number that is not zero makes a
-	 * repeat harmless. `said` gets its warnings, or why it failed. Returns
-	 * the job, or zero. */
-	uint32_t (*sbatch)(char **args, const char *script, uint64_t request,
-			   struct buf *said);
+	/* Has all that follows done as the user whom the controller has found
+	 * in a pass. */
+	void (*act_for)(const struct pass *pass);
+	int (*run)(struct errand *errand, struct err *err);
+	/* On this host, and as the server's user. */
+	void (*read_output)(const struct output_query *query,
+			    struct output_piece *piece);
 	struct style (*style)(enum dialect dialect);
 };
 
+struct web_options {
+	char *listen; /* NULL is loopback */
+	uint32_t port; /* zero takes any that is free */
+	char *origin; /* where a proxy offers it; may be NULL */
+	uint32_t connections; /* at once */
+};
+
+enum { SESSION_SECONDS = 12 * 3600 };
+
 struct web;
 
-/* Listens on loopback; port zero takes any that is free. `origin`, which may be
- * NULL, is where a proxy offers it. */
-struct web *web_open(const struct web_cluster *cluster, uint16_t port,
-		     const char *origin, struct err *err);
+int web_origin_check(const char *origin, struct err *err);
+struct web *web_open(const struct web_cluster *cluster,
+		     const struct web_options *options, struct err *err);
+/* These two are for the server's own user. */
 char *web_link(const struct web *web); /* good for one login */
 const char *web_token(const struct web *web); /* for programs */
 /* Serves until a signal ends the process. */
-void web_run(struct web *web);
-void web_close(struct web *web);
+_Noreturn void web_run(struct web *web);

@@ -1,7 +1,6 @@
 /* Who may read a job's output, and where it is. */
 #include "core/cluster/watchers.h"
 #include "core/model/watch.h"
-#include "core/text/hostlist.h"
 
 /* The file is read with its owner's rights, and an operator can change which
  * file a job names. So only those who could be that user anyway may read it. */
@@ -14,21 +13,20 @@ static bool may_read(const struct cluster *c, const struct call *call,
 	       (call->rights & ADMIN && (!uid || uid == c->host.owner));
 }
 
-/* The script ran on the first of the job's nodes. */
 static const struct node *script_node(const struct cluster *c,
 				      const struct job *j, struct err *err)
 {
-	const struct node *node = NULL;
-	struct strs names = { 0 };
+	char *name = job_first_node(j);
+	const struct node *node = name ? site_node(c->site, name) : NULL;
 
-	if (hostlist_expand(j->node_list, &names, err) == 0 && names.n)
-		node = site_node(c->site, names.v[0]);
-	if (!node || !node->peer)
+	if (!node || !node->peer) {
 		err_code(err, E_INVALID_NODE_STATE,
 			 "the output is on %s, which is not connected",
-			 names.n ? names.v[0] : "a node");
-	strs_free(&names);
-	return node && node->peer ? node : NULL;
+			 name ?: "a node");
+		node = NULL;
+	}
+	free(name);
+	return node;
 }
 
 static int check_job(const struct cluster *c, const struct call *call,
@@ -65,8 +63,8 @@ const struct node *output_locate(struct cluster *c, struct call *call,
 	if (check_job(c, call, j, err) == 0 &&
 	    (node = script_node(c, j, err))) {
 		free(query->path);
-		query->path = job_output_path(job_whole(j, &space), node->name,
-					      query->errors);
+		query->path =
+			job_output_path(job_whole(j, &space), query->errors);
 		query->asker = call->who->peer;
 		query->uid = j->uid;
 		query->gid = j->gid;

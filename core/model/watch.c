@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "core/model/vars.h"
+#include "core/text/hostlist.h"
 
 SCHEMA(cluster_event, CLUSTER_EVENT)
 SCHEMA(event_query, EVENT_QUERY)
@@ -13,8 +14,21 @@ SCHEMA(trend_page, TREND_PAGE)
 SCHEMA(output_query, OUTPUT_QUERY)
 SCHEMA(output_piece, OUTPUT_PIECE)
 
-char *job_output_path(const struct job *j, const char *node, bool errors)
+char *job_first_node(const struct job *j)
 {
+	struct strs names = { 0 };
+	struct err err;
+	char *first;
+
+	hostlist_expand(j->node_list ?: "", &names, &err);
+	first = names.n ? xstrdup(names.v[0]) : NULL;
+	strs_free(&names);
+	return first;
+}
+
+char *job_output_path(const struct job *j, bool errors)
+{
+	char *node = job_first_node(j);
 	struct naming naming = {
 		.job = j->id,
 		.array_job = j->array_id,
@@ -33,6 +47,7 @@ char *job_output_path(const struct job *j, const char *node, bool errors)
 		     &naming),
 	     *path;
 
+	free(node);
 	if (*name == '/')
 		return name;
 	path = xasprintf("%s/%s", j->spec->work_dir, name);

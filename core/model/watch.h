@@ -93,6 +93,7 @@ RECORD(output_piece, OUTPUT_PIECE)
 
 enum { OUTPUT_PIECE_MAX = 256 << 10 };
 
-/* Where a batch job's output or errors go, once it runs on that node. */
-NONNULL char *job_output_path(const struct job *j, const char *node,
-			      bool errors);
+/* Where a batch job's output or errors go, once it has started. */
+NONNULL char *job_output_path(const struct job *j, bool errors);
+/* The node of its script; NULL if it has none. */
+char *job_first_node(const struct job *j);

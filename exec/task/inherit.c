@@ -10,6 +10,7 @@
 #include "core/model/vars.h"
 #include "core/os/file.h"
 #include "core/os/process.h"
+#include "exec/home.h"
 #include "exec/task/features.h"
 #include "exec/task/shepherd.h"
 
@@ -116,7 +117,7 @@ static void login_environment(const struct identity *user, struct strs *env)
 }
 
 /* What was exported wins. The PATH that is there already is only our default.
- */
+ * This cluster's commands go first, as the login's may have another's. */
 static void add_login(struct shepherd *s)
 {
 	struct strs login = { 0 }, exported = { 0 };
@@ -124,8 +125,8 @@ static void add_login(struct shepherd *s)
 	login_environment(&s->user, &login);
 	env_unpack(&exported, &s->launch->env);
 	if (!env_get(&exported, "PATH") && env_get(&login, "PATH"))
-		env_set(&s->env, "PATH", "%s:%s", env_get(&login, "PATH"),
-			env_get(&s->env, "PATH"));
+		env_set(&s->env, "PATH", "%s/" HOME_BIN ":%s:%s", s->node->home,
+			env_get(&login, "PATH"), env_get(&s->env, "PATH"));
 	env_unset(&login, "PWD");
 	EACH (const char, var, &login)
 		if (!env_get(&s->env, xstrndup(var, strcspn(var, "="))))

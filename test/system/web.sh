@@ -1,72 +1,20 @@
 #!/bin/bash
-# sluice web: who gets in, what the API does, and that it is as described. Also sluice wait.
-# shellcheck source=test/system/lib.bash
-. "$(dirname "$0")/lib.bash"
+# sluice web: what the API does, and that each reply is as described.
+# shellcheck source=test/system/web.bash
+. "$(dirname "$0")/web.bash"
 in_lab
 
-# serve USER: starts that user's server, and sets `link`, `url` and `token`.
-servers=()
-trap 'kill "${servers[@]}"' EXIT
-serve() {
-	setpriv --reuid "$1" --regid "$1" --init-groups sluice web --token-file "$1.token" >"$1.link" &
-	servers+=($!)
-	eventually 1 grep -c code= "$1.link"
-	link=$(<"$1.link") token=$(<"$1.token")
-	url=${link%/#*}
-}
-bare() { curl -s --noproxy '*' "${@:2}" "$url/api/v1/$1"; }
-api() { bare "$@" -H "Authorization: Bearer $token"; }
-status() { "$@" -o /dev/null -w '%{http_code}'; }
-get() { api "$1" | jq -rc "$2"; }
-send() { api jobs --data-urlencode "script=$1" "${@:2}"; }
-
-serve alice
-check "the token is private" 600 "$(stat -c %a alice.token)"
-check "a stranger can neither read nor submit" "401 401" "$(status bare jobs) $(status bare jobs -d script=x)"
-check "a wrong code" 401 "$(status bare session -d code=0)"
-proof=$(bare session -d "code=${link#*=}" -c jar -D headers | jq -r .proof)
-check "the cookie is guarded" 1 "$(grep -c 'HttpOnly; SameSite=Strict' headers)"
-check "the link logs in" alice "$(bare cluster -b jar -H "Sluice-Proof: $proof" | jq -r .user)"
-check "but only once" 401 "$(status bare session -d "code=${link#*=}")"
-check "half a session is none" "401 401" "$(status bare cluster -b jar) $(status bare cluster -H "Sluice-Proof: $proof")"
-check "another host name" "403 403" "$(status api cluster -H 'Host: other.example') $(status api cluster -H 'Host: localhost.example')"
-check "another origin" "403 403" "$(status api cluster -H 'Origin: http://other.example') $(status api cluster -H 'Origin: http://127.0.0.1:1')"
-check "a tunnel's port" 200 "$(status api cluster -H 'Host: localhost:1' -H 'Origin: http://localhost:1')"
-check "the page has a content policy" 1 "$(curl -si --noproxy '*' "$url/" | grep -c "^Content-Security-Policy: default-src 'none'")"
-head -c 2000000 /dev/zero >big
-check "a large body" 413 "$(status api jobs --data-binary @big)"
-
-name='<img src=x onerror=alert(1)>'
-text=$'#!/bin/sh\necho "one é"\nuntil [ -e go ]; do sleep 0.1; done\necho two\nsleep 600'
-job=$(send "$text" --data-urlencode "job-name=$name" -H 'Idempotency-Key: k' | jq .job)
-check "one key, one job" "$job 1" "$(send "$text" -H 'Idempotency-Key: k' | jq .job) $(squeue -h | wc -l)"
-check "it is alice's, with its name intact" "alice $name" "$(get jobs '.jobs[] | "\(.user) \(.name)"')"
-soon "output arrives" 'one é' get "jobs/$job/output" .text
-touch go
-soon "and goes on from an offset" two get "jobs/$job/output?offset=7" .text
-check "its script" "$text" "$(get "jobs/$job/script" .text)"
-check "a mistake names its field" time "$(send "$text" -d time=soon | jq -r .field)"
-check "an unknown parameter" uid "$(send "$text" -d uid=0 | jq -r .field)"
-check "sbatch's refusal is passed on" true "$(send "$text" -d partition=none | jq '.error | test("partition")')"
-check "no such job" "404 400" "$(status api jobs/999) $(status api jobs/x/cancel -d '')"
-check "a user cannot drain" 403 "$(status api nodes/n1/drain -d reason=x)"
-
-array=$(send $'#!/bin/sh\nexit $SLURM_ARRAY_TASK_ID' -d array=0-2 -d "dependency=afterany:$job" | jq .job)
-check "an array is one row" "[[\"$array\",3]]" "$(get 'jobs?state=pending' '[.jobs[] | [.id, .waiting]]')"
-check "sorted and paged" "[2,[$array]]" "$(get 'jobs?sort=number&offset=1&limit=1' '[.total, [.jobs[].number]]')"
-check "searched" "[$job]" "$(get 'jobs?search=IMG' '[.jobs[].number]')"
-check "why it waits" true "$(get "jobs/$array/why" '.text | test("Dependency")')"
-api "jobs/$array/hold" -d '' >/dev/null
-check "hold" JobHeldUser "$(get "jobs/$array" .job.reason)"
-api "jobs/$array/release" -d '' >/dev/null
-check "release" Dependency "$(get "jobs/$array" .job.reason)"
-check "the plan" "[$job]" "$(get plan '[.spans[] | select(.kind == "running").job]')"
-check "metrics" "sluice_jobs_running 1" "$(curl -s --noproxy '*' -H "Authorization: Bearer $token" "$url/metrics" | grep ^sluice_jobs_run)"
-
-# fits ROUTE: whether the reply has just the members and types that are described.
-api openapi.json >described
+# fits METHOD ROUTE [ID [OPTION...]]: makes the request, and gives its status if the reply has
+# just the members and types that are described.
 fits() {
-	api "${1/'{id}'/$job}" | jq --slurpfile doc described --arg path "/api/v1/$1" '
+	local code
+	code=$(api "${2/'{id}'/${3:-}}" -X "${1^^}" "${@:4}" -o reply -w '%{http_code}')
+	[[ $code == 200 ]] && echo "$1 /api/v1/$2" >>tried
+	matches ".paths[\"/api/v1/$2\"].$1.responses | (.[\"$code\"] // .default).content[\"application/json\"].schema" <reply &&
+		echo "$code"
+}
+matches() {
+	jq -e --slurpfile doc described '
 		def fits($s):
 			if $s["$ref"] then fits($doc[0].components.schemas[$s["$ref"] | split("/")[-1]])
 			elif $s.type == "object" then keys == ($s.properties | keys) and
@@ -74,34 +22,78 @@ fits() {
 			elif $s.type == "array" then type == "array" and all(.[]; fits($s.items))
 			elif $s.type == "integer" then type == "number" and . == floor
 			else type == $s.type end;
-		fits($doc[0].paths[$path].get.responses["200"].content["application/json"].schema)'
+		fits($doc[0] | '"$1"')' >/dev/null
 }
 
-alices=("$url" "$token")
-serve bob
-check "another user cannot cancel it or read its script" "403 403" \
-	"$(status api "jobs/$job/cancel" -d '') $(status api "jobs/$job/script")"
-url=${alices[0]}
-check "nor use alice's server" 401 "$(status api jobs)"
-token=${alices[1]}
-for route in cluster nodes jobs plan 'jobs/{id}'{,/why,/script,/output}; do
-	check "$route is as described" true "$(fits "$route")"
+serve alice
+api openapi.json >described
+api events -N >stream &
+eventually 1 grep -cm1 tick stream
+
+name='<img src=x onerror=alert(1)>'
+text=$'#!/bin/sh\necho "one é"\necho oops >&2\nuntil [ -e go ]; do sleep 0.1; done\necho two\nsleep 600'
+body=$(jq -n --arg script "$text" --arg name "$name" '{$script, "job-name": $name, ntasks: 1, mem: null, error: "errors", output: "on-%N", profile: "task"}')
+check "a job in JSON" 200 "$(fits post jobs '' --json "$body" -H 'Idempotency-Key: k')"
+job=$(jq .job reply)
+check "one key, one job" "$job 1" "$(send "$text" -H 'Idempotency-Key: k' | jq .job) $(squeue -h | wc -l)"
+check "it is alice's, with its name intact" "alice $name" "$(get jobs '.jobs[] | "\(.user) \(.name)"')"
+soon "output arrives" 'one é' get "jobs/$job/output" .text
+soon "and so do errors" oops get "jobs/$job/output?stream=stderr" .text
+get "jobs/$job/output?offset=7&wait=30" .text >later &
+waiter=$!
+touch go
+wait "$waiter"
+check "a reader can wait for more" two "$(<later)"
+check "its script" "$text" "$(get "jobs/$job/script" .text)"
+soon "its samples" true get "jobs/$job/usage" '.cpus == 1 and .memory_mb == 100 and any(.samples[]; .memory_mb > 0)'
+check "a mistake names its field" "time partition script uid nodes" "$({
+	send "$text" -d time=soon
+	send "$text" -d partition=none
+	send 'echo no first line'
+	send "$text" -d uid=0
+	api jobs --json '{"script": "#!/bin/sh", "nodes": [1]}'
+} | jq -r .field | xargs)"
+check "broken JSON" true "$(api jobs --json '{"script": ' | jq '.error | test("not JSON: line 1")')"
+check "a chunked body with a byte order mark" time "$(printf '\xef\xbb\xbf{"script": "#!/bin/sh", "time": "soon"}' | api jobs -X POST -T - | jq -r .field)"
+check "refusals are as described" "404 400 403 404" \
+	"$(fits get 'jobs/{id}' 999) $(fits post 'jobs/{id}/cancel' x) $(fits post 'nodes/{id}/drain' n1 -d reason=x) $(status api nothing)"
+check "a wrong method" 405 "$(status api cluster -X DELETE)"
+
+array=$(send $'#!/bin/sh\nexit $SLURM_ARRAY_TASK_ID' -d array=0-2 -d "dependency=afterany:$job" | jq .job)
+check "an array is one row" "[[\"$array\",3]]" "$(get 'jobs?state=pending' '[.jobs[] | [.id, .waiting]]')"
+check "sorted and paged" "[2,[$array]]" "$(get 'jobs?sort=number&offset=1&limit=1' '[.total, [.jobs[].number]]')"
+check "searched" "[$job]" "$(get 'jobs?search=IMG' '[.jobs[].number]')"
+check "by node" "1 0" "$(get 'jobs?nodes=n1' .total) $(get 'jobs?nodes=n2,n3' .total)"
+check "why it waits" true "$(get "jobs/$array/why" '.text | test("Dependency")')"
+check "and for what" "afterany:$job(unfulfilled)" "$(get "jobs/$array" .waits_for)"
+check "hold" "200 JobHeldUser" "$(fits post 'jobs/{id}/hold' "$array") $(get "jobs/$array" .job.reason)"
+check "release" "200 Dependency" "$(fits post 'jobs/{id}/release' "$array") $(get "jobs/$array" .job.reason)"
+check "the plan" "[$job] []" "$(get plan '[.spans[] | select(.kind == "running").job]') $(get 'plan?nodes=n4' .spans)"
+check "the trend" "[1,1]" "$(get trend '[(.points | map(.started) | add), .points[-1].running]')"
+check "the map" '["n1",25,"MIXED"]' "$(get map '[.names[0], .loads[0], .states[.state_of[0]]]')"
+check "a page of nodes" '[4,["n2"]]' "$(get 'nodes?offset=1&limit=1' '[.total, [.nodes[].name]]')"
+curl -s --noproxy '*' -H "Authorization: Bearer $token" "$url/metrics" >metrics
+check "metrics" "sluice_jobs_running 1" "$(grep ^sluice_jobs_run metrics)"
+[[ -z ${PROMTOOL:-} ]] || check "promtool accepts them" "exit 0" "$(try "$PROMTOOL" check metrics <metrics)"
+for route in cluster trend map nodes jobs plan 'jobs/{id}'{,/why,/script,/output,/usage}; do
+	check "$route is as described" 200 "$(fits get "$route" "$job")"
 done
 
-as alice sluice wait "$array" >ends &
-waiter=$!
-check "cancel" 200 "$(status api "jobs/$job/cancel" -d '')"
-wait "$waiter"
-check "wait gives the worst exit code, and each task's end" "2 COMPLETED FAILED FAILED" "$? $(sort ends | cut -d' ' -f2 | xargs)"
-check "wait on a job that has ended" "$job CANCELLED exit 1" "$(try sluice wait "$job" | xargs)"
-rejects "wait on no job" "there is no job 999" sluice wait 999
-check "history" '[["CANCELLED",1],["FAILED",3]]' "$(get 'history?sort=number' '[.jobs[] | [.state, .tasks]]')"
+check "cancel" 200 "$(fits post 'jobs/{id}/cancel' "$job")"
+soon "history" '[["CANCELLED",1],["FAILED",3]]' get 'history?sort=number' '[.jobs[] | [.state, .tasks]]'
+check "one array's history" "[0,1,2]" "$(get "history?array=$array&sort=id&user=alice" '[.jobs[].exit_code]')"
+states() { sed -n 's/^data: //p' | jq -r "select(.job == \"$job\").state" | xargs; }
+streamed() { states <stream; }
+soon "the stream told of it" "PENDING RUNNING COMPLETING CANCELLED" streamed
+check "an event is as described" "exit 0" "$(sed -n 's/^data: //p' stream | grep -m1 RUNNING | try matches .components.schemas.Event)"
+api events -N -H "Last-Event-ID: $(grep -m1 RUNNING stream | cut -d'"' -f4)" >stream.again &
+resumed() { states <stream.again; }
+soon "it can be resumed" "COMPLETING CANCELLED" resumed
 
 serve root
-api nodes/n1/drain -d 'reason=a new disk' >/dev/null
-check "drain" "drained a new disk" "$(sinfo -h -n n1 -o '%T %E' | sort -u)"
-api nodes/n1/resume -d '' >/dev/null
-soon "resume" true get nodes '.nodes[0].usable'
+check "drain" "200 drained a new disk" "$(fits post 'nodes/{id}/drain' n1 --json '{"reason": "a new disk"}') $(sinfo -h -n n1 -o '%T %E' | sort -u)"
+check "resume" 200 "$(fits post 'nodes/{id}/resume' n1)"
+soon "which puts it back" true get nodes '.nodes[0].usable'
 
 sacctmgr -i add account name=@lab >/dev/null && sacctmgr -i add user root account=@lab >/dev/null
 sbatch -Q -W -A @lab --wrap 'sleep 1'
@@ -111,8 +103,11 @@ check "a grant" 1.5 "$(get shares '.rows[] | select(.limited).cpu_hours_granted'
 job=$(submit -p gpu --gpus 1 --wrap 'sleep 600')
 await RUNNING "$job"
 check "GPUs in use" "[1,4]" "$(get nodes '.nodes | [(map(.gpus_used) | add), (map(.gpus) | add)]')"
-api "jobs/$job/requeue" -d '' >/dev/null
-soon "requeue" 1 squeue -h -j "$job" -O 'RestartCnt:1'
+check "requeue" 200 "$(fits post 'jobs/{id}/requeue' "$job")"
+soon "runs it again" 1 get "jobs/$job" .restarts
 for route in history usage shares; do
-	check "$route is as described" true "$(fits "$route")"
+	check "$route is as described" 200 "$(fits get "$route")"
 done
+check "so are logging in and out" "200 200" "$(fits post session '' -d "code=${link#*=}") $(fits post logout)"
+check "no route with a described reply was left out" '' "$(jq -r '.paths | to_entries[] | .key as $path | .value | to_entries[] |
+	select(.value.responses["200"].content["application/json"].schema) | "\(.key) \($path)"' described | grep -vxFf tried)"

@@ -1,0 +1,37 @@
+/* web/http.h - one HTTP/1.1 request and its reply, on a socket that then
+ * closes.
+ *
+ * Every deadline is for a whole part, so trickling bytes does not extend it.
+ */
+#pragma once
+
+#include "core/base/buf.h"
+#include "core/base/err.h"
+#include "core/base/vec.h"
+
+enum {
+	HTTP_HEAD_MAX = 16 << 10,
+	HTTP_BODY_MAX = 1 << 20,
+	HTTP_HEAD_SECONDS = 10,
+	HTTP_BODY_SECONDS = 30, /* in either direction */
+};
+
+struct http {
+	int fd; /* does not block */
+	int64_t deadline_ms;
+	struct buf in;
+	struct strs lines; /* of the head, which the next three point into */
+	const char *method, *path, *query;
+	struct buf body;
+	struct buf headers; /* of the reply */
+};
+
+/* A failure's code is an HTTP status; zero if there is nobody to tell. */
+int http_read(struct http *h, struct err *err);
+const char *http_header(const struct http *h, const char *name); /* or NULL */
+PRINTF(3)
+void http_add_header(struct http *h, const char *name, const char *format, ...);
+/* Without a body, what http_write() sends up to the close is the body. */
+int http_reply(struct http *h, int status, const struct buf *body);
+int http_write(struct http *h, const struct buf *data);
+void http_close(struct http *h);
