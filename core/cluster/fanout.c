@@ -98,9 +98,7 @@ static uint32_t uncle_of(const struct seating *s, uint32_t child,
 	for (; first + size <= parent; size *= s->width)
 		first += size;
 	size = MIN(size, count_relays(s) - first);
-	return size < 2 ? parent
-			: first + (parent - first + 1 + child % (size - 1)) %
-					  size;
+	return first + (child + (first + child % size == parent)) % size;
 }
 
 /* Every source sits higher than the child, so no two wait for each other. */
