@@ -21,6 +21,8 @@ enum applet_kind {
 	F("token", token, OWN, "make a token with which hosts can join") \
 	F("remove", remove, OWN, "remove hosts, and revoke their keys") \
 	F("rekey", rekey, OWN, "replace the cluster's key") \
+	F("trust", trust, OWN, \
+	  "trust another cluster, or list those that are") \
 	F("install", install, OWN, \
 	  "install the commands, and start with the system") \
 	F("uninstall", uninstall, OWN, \

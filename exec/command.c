@@ -10,7 +10,7 @@
 #include "core/text/words.h"
 
 const char *command_name = "sluice";
-bool command_is_slurms;
+bool command_is_slurms, command_fell_short;
 void (*command_explain)(const struct opts *o, const char *usage,
 			struct buf *out);
 
@@ -73,7 +73,7 @@ void command_exit(int status)
 		complain("cannot write the output: %m");
 		status = 1;
 	}
-	_exit(status);
+	_exit(status ?: command_fell_short);
 }
 
 static void warn_if_idle(const struct opt *opt, const char *text UNUSED,

@@ -6,6 +6,7 @@
 #include "core/text/opts.h"
 
 extern const char *command_name;
+extern bool command_fell_short; /* it then fails, however it ends */
 extern bool command_is_slurms; /* its --version is then Slurm's */
 
 /* "NAME: text" on standard error, made safe for a terminal. */

@@ -20,6 +20,21 @@ enum {
 
 enum progress { ANSWERED, NO_CLUSTER, NOT_SENT, NO_ANSWER };
 
+static void put_request(const struct rpc *rpc, struct buf *out,
+			enum msg_type type, const void *request)
+{
+	struct forwarding wrapped = { (char *)rpc->cluster, type };
+
+	if (!rpc->cluster) {
+		frame_put_message(out, type, 0, request);
+		return;
+	}
+	if (request)
+		wire_put(&wrapped.body, message_of(type)->body, request);
+	frame_put_message(out, MSG_FORWARD, 0, &wrapped);
+	buf_free(&wrapped.body);
+}
+
 int rpc_detach(struct rpc *rpc)
 {
 	int fd = rpc->fd;
@@ -41,7 +56,7 @@ void rpc_send_ahead(struct rpc *rpc, enum msg_type type, const void *request)
 {
 	if (!rpc->fd || rpc->ahead.len)
 		return;
-	frame_put_message(&rpc->ahead, type, 0, request);
+	put_request(rpc, &rpc->ahead, type, request);
 	frame_write(rpc->fd, &rpc->ahead);
 }
 
@@ -156,15 +171,18 @@ static enum progress attempt(struct rpc *rpc, const struct buf *framed,
 
 	if (progress != NO_ANSWER)
 		return progress;
-	while (hears(rpc) && frame_read(rpc->fd, &rpc->in, answer) > 0)
+	while (hears(rpc) && frame_read(rpc->fd, &rpc->in, answer) > 0) {
+		rpc->widened |= answer->type == MSG_SHOW_FEDERATION;
 		if (answer->type == MSG_REPLY || answer->type == MSG_ERROR)
 			return ANSWERED;
+	}
 	close(rpc_detach(rpc));
 	return NO_ANSWER;
 }
 
-void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
-	       struct err *err)
+/* `unsure` is set if it has been sent without an answer. */
+static void *call_daemon(struct rpc *rpc, enum msg_type type,
+			 const void *request, bool *unsure, struct err *err)
 {
 	int64_t start = clock_ms(), seconds = HARMLESS_SECONDS;
 	struct buf framed = { 0 };
@@ -172,7 +190,7 @@ void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	struct frame answer;
 
 	strs_free(&rpc->notes);
-	frame_put_message(&framed, type, 0, request);
+	put_request(rpc, &framed, type, request);
 	if (framed.len > MESSAGE_MAX) {
 		buf_free(&framed);
 		err_set(err, "the request is larger than the limit of %d bytes",
@@ -182,6 +200,7 @@ void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	for (int pause = PAUSE_LEAST_MS;
 	     (progress = attempt(rpc, &framed, &answer, err)) != ANSWERED;
 	     pause = MIN(2 * pause, PAUSE_MOST_MS)) {
+		*unsure |= progress == NO_ANSWER;
 		if (progress == NO_ANSWER && !(message_of(type)->who & READER))
 			seconds = RETRY_SECONDS;
 		if (progress == NO_CLUSTER || rpc->hasty ||
@@ -196,4 +215,49 @@ void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	err_wrap(err, "%s", err_text(E_COMMUNICATIONS_CONNECTION_ERROR));
 	err->code = E_COMMUNICATIONS_CONNECTION_ERROR;
 	return NULL;
+}
+
+bool rpc_is_out_of_reach(const struct err *err)
+{
+	return err->code == E_CLUSTER_AWAY || err->code == E_CLUSTER_CUT_OFF;
+}
+
+/* A cluster that is away is named at once. Only a job that it may have taken is
+ * worth waiting for, as the user could not tell whether to submit it again. */
+static bool is_worth_repeating(const struct rpc *rpc, enum msg_type type,
+			       bool unsure, int64_t ms, const struct err *err)
+{
+	if (rpc->hasty || !rpc_is_out_of_reach(err))
+		return false;
+	if (rpc->patient)
+		return true;
+	if (type == MSG_SUBMIT && unsure)
+		return ms < RETRY_SECONDS * 1000;
+	return err->code == E_CLUSTER_CUT_OFF && ms < HARMLESS_SECONDS * 1000;
+}
+
+void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
+	       struct err *err)
+{
+	bool harmless = message_of(type)->who & READER ||
+			(type == MSG_SUBMIT &&
+			 ((const struct submission *)request)->test_only);
+	int64_t start = clock_ms();
+	bool unsure = false;
+	void *reply;
+
+	while (!(reply = call_daemon(rpc, type, request, &unsure, err)) &&
+	       rpc->cluster) {
+		unsure =
+			!harmless && (unsure || err->code == E_CLUSTER_CUT_OFF);
+		if (is_worth_repeating(rpc, type, unsure, clock_ms() - start,
+				       err)) {
+			poll(NULL, 0, PAUSE_MOST_MS);
+			continue;
+		}
+		if (unsure && rpc_is_out_of_reach(err))
+			err_wrap(err, "the request may have been carried out");
+		break;
+	}
+	return reply;
 }

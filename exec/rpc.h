@@ -14,6 +14,9 @@ struct rpc {
 	bool hasty; /* try once */
 	bool stopped; /* the last call found that the cluster has been stopped
 		       */
+	const char
+		*cluster; /* another one, which ours passes the requests to */
+	bool widened; /* ours has sent MSG_SHOW_FEDERATION */
 	int fd; /* zero until connected */
 	struct buf in;
 	struct buf ahead; /* the request that rpc_send_ahead() has sent */
@@ -24,6 +27,8 @@ struct rpc {
  * NULL with the refusal's code and message. */
 void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	       struct err *err);
+/* Whether the call failed because the other cluster gave no answer. */
+bool rpc_is_out_of_reach(const struct err *err);
 /* Lets the daemon work on a request that changes nothing, before rpc_call() is
  * given the same one. Any other call first drops the connection. */
 void rpc_send_ahead(struct rpc *rpc, enum msg_type type, const void *request);

@@ -25,7 +25,7 @@ struct conn {
 	uint64_t received;
 	struct quota *quota;
 	size_t charged;
-	bool paused, flushing, delivering, freed;
+	bool paused, flushing, delivering, timed_out, freed;
 };
 
 /* False if the user now has too much buffered, and we are a part of that. */
@@ -244,6 +244,7 @@ static void on_readable(int fd, short what, void *arg)
 	ssize_t n;
 
 	if (what == EV_TIMEOUT) {
+		c->timed_out = true;
 		fail(c, c->session && session_awaits(c->session)
 				? "the handshake took too long"
 				: "it has gone silent");
@@ -309,6 +310,11 @@ void conn_expect(struct conn *c, uint32_t seconds)
 		event_add(c->readable, &(struct timeval){ .tv_sec = seconds });
 	else
 		event_remove_timer(c->readable);
+}
+
+bool conn_timed_out(const struct conn *c)
+{
+	return c->timed_out;
 }
 
 void conn_hang_up(struct conn *c)

@@ -30,6 +30,7 @@ void conn_secure(struct conn *c, const struct keyring *keys, bool dialled);
 void conn_charge(struct conn *c, struct quota *quota);
 /* Closes an established connection that stays silent for so long; 0 never. */
 void conn_expect(struct conn *c, uint32_t seconds);
+bool conn_timed_out(const struct conn *c); /* for closed(): that is why */
 void conn_send_frame(struct conn *c, const struct frame *f);
 void conn_send(struct conn *c, enum msg_type type, uint32_t channel,
 	       const void *body);

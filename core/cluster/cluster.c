@@ -51,6 +51,7 @@ void cluster_free(struct cluster *c)
 	fanout_free(c);
 	verdicts_free(c);
 	members_free(c);
+	wire_clear(directory_schema, &c->directory);
 	node_waiters_free(c);
 	reservations_free(c);
 	sched_free(&c->sched);

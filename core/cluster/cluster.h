@@ -98,6 +98,7 @@ struct cluster {
 	struct timer health;
 	struct map amendments; /* see amendments.c */
 	struct map members, tokens; /* by name, and by public key */
+	struct directory directory;
 	bool site_grew;
 	struct power *power;
 	struct scaler *scaler;
@@ -120,8 +121,10 @@ enum via {
 	VIA_KERNEL,
 	VIA_LOGIN_NODE,
 	VIA_COMPUTE_NODE,
+	VIA_VISITOR, /* a trusted cluster, for one of its users */
 	VIA_AGENT,
 	VIA_LOGIN_AGENT,
+	VIA_PEER,
 	VIA_TOKEN
 };
 
@@ -132,6 +135,10 @@ struct caller {
 	uint32_t uid, gid;
 	char *user; /* NULL if the controller's host does not know the uid */
 	struct strs groups;
+	/* From another cluster: its name, and its word on the user. */
+	const char *cluster;
+	char *claimed;
+	uint32_t vouched;
 };
 
 struct call {

@@ -1,5 +1,6 @@
 /* Who may ask what, and which function answers. */
 #include "core/cluster/fanout.h"
+#include "core/cluster/federation.h"
 #include "core/cluster/members.h"
 #include "core/cluster/power.h"
 #include "core/cluster/watchers.h"
@@ -52,6 +53,8 @@ static const struct {
 	{ MSG_REBOOT_NODES, on_reboot_nodes },
 	{ MSG_ADD_TOKEN, on_add_token },
 	{ MSG_LIST_MEMBERS, on_list_members },
+	{ MSG_TRUST, on_trust },
+	{ MSG_SET_FEDERATION, on_set_federation },
 };
 
 /* Root on a compute node can claim to be anyone, so its word is taken only for
@@ -87,6 +90,7 @@ static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 		       (privileged ? OPERATOR | ADMIN | HOST_OWNER
 				   : rights_by_level(c, who));
 	case VIA_LOGIN_NODE:
+	case VIA_VISITOR:
 		return READER | USER |
 		       (privileged ? OPERATOR | ADMIN
 				   : rights_by_level(c, who));
@@ -95,6 +99,8 @@ static uint32_t rights_of(const struct cluster *c, const struct caller *who)
 		       (privileged ? NODE_OWNER : 0);
 	case VIA_LOGIN_AGENT:
 		return LOGIN_AGENT;
+	case VIA_PEER:
+		return PEER;
 	case VIA_TOKEN:
 		return GUEST;
 	case VIA_AGENT:
@@ -111,6 +117,7 @@ static bool owns(const struct call *call, const struct job *j)
 bool coordinates(const struct call *call, const struct assoc *a)
 {
 	return call->rights & USER && call->who->via != VIA_COMPUTE_NODE &&
+	       !(call->rights & PLAIN_VISITOR) &&
 	       assoc_is_coordinated_by(a, call->who->user);
 }
 
@@ -126,6 +133,8 @@ int cluster_authorise(struct cluster *c, struct call *call, struct err *err)
 	const struct caller *who = call->who;
 
 	call->rights = rights_of(c, who);
+	if (who->via == VIA_VISITOR)
+		call->rights = visitor_rights(c, call, call->rights, err);
 	if (m->who & JOB_OWNER && call->rights & (READER | AGENT)) {
 		uint32_t id = *(const uint32_t *)call->body;
 
@@ -138,6 +147,8 @@ int cluster_authorise(struct cluster *c, struct call *call, struct err *err)
 	}
 	if (call->rights & m->who)
 		return 0;
+	if (who->via == VIA_VISITOR)
+		return -1;
 	if (who->via == VIA_COMPUTE_NODE)
 		return err_code(
 			err, E_ACCESS_DENIED,

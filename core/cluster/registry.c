@@ -1,4 +1,5 @@
 /* The jobs in memory: their ids, and the indices that find them. */
+#include "core/cluster/federation.h"
 #include "core/cluster/parts.h"
 #include "core/text/ranges.h"
 
@@ -19,7 +20,7 @@ uint64_t next_serial(struct cluster *c)
 int job_number(struct cluster *c, struct job *j, struct err *err)
 {
 	const struct conf *conf = &c->site->conf;
-	uint32_t id = c->counters.last_id;
+	uint32_t id = c->counters.last_id, bits = federation_id_bits(c);
 
 	if (c->jobs.n + c->arrays.n > conf->max_job_id - conf->first_job_id)
 		return err_set(err, "all job ids up to MaxJobId are in use");
@@ -27,8 +28,9 @@ int job_number(struct cluster *c, struct job *j, struct err *err)
 		id = id < conf->first_job_id || id >= conf->max_job_id
 			     ? conf->first_job_id
 			     : id + 1;
-	while (job_find(c, id) || idmap_get(&c->arrays, id));
-	j->id = c->counters.last_id = id;
+	while (job_find(c, bits | id) || idmap_get(&c->arrays, bits | id));
+	c->counters.last_id = id;
+	j->id = bits | id;
 	j->serial = next_serial(c);
 	return 0;
 }

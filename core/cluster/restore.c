@@ -1,4 +1,5 @@
 /* Rebuilding the cluster from its stored records. */
+#include "core/cluster/federation.h"
 #include "core/cluster/members.h"
 #include "core/cluster/scaler.h"
 #include "core/cluster/watchers.h"
@@ -52,6 +53,7 @@ static int restore_entry(struct cluster *c, const struct entry *entry,
 		{ "power", power_restore },
 		{ "fleet", fleet_restore },
 		{ "lease", lease_restore },
+		{ DIRECTORY_KIND, directory_restore },
 	};
 
 	for (size_t i = 0; i < LEN(kinds); i++)

@@ -259,22 +259,25 @@ static void answer(struct cluster *c, const struct call *call, struct job *j)
 static int answer_test(struct cluster *c, const struct call *call,
 		       struct job *j, struct err *err)
 {
+	struct receipt r = { .job = j->id,
+			     .notes = call->notes,
+			     .now = c->now };
 	struct estimate e;
 
 	j->eligible = c->now;
 	j->booking = booking_due(c->books, j, NULL);
-	if (!sched_estimate(&c->sched, j, &e))
+	if (sched_estimate(&c->sched, j, &e)) {
+		r.start = MAX(e.start, j->spec->begin);
+		r.partition = e.partition->name;
+		r.nodes = e.nodes;
+		r.cpus = e.cpus;
+	} else if (!((const struct submission *)call->body)->bid) {
 		return err_code(
 			err, E_REQUESTED_NODE_CONFIG_UNAVAILABLE,
 			"the job would be accepted, but a limit or unavailable nodes leave no time at which it could start");
-	cluster_reply(c, call->who->peer, MSG_SUBMIT,
-		      &(struct receipt){ .job = j->id,
-					 .notes = call->notes,
-					 .start = MAX(e.start, j->spec->begin),
-					 .partition = e.partition->name,
-					 .nodes = e.nodes,
-					 .cpus = e.cpus });
-	free(e.nodes);
+	}
+	cluster_reply(c, call->who->peer, MSG_SUBMIT, &r);
+	free(r.nodes);
 	return 0;
 }
 

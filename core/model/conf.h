@@ -45,6 +45,7 @@ struct conf {
 	char *interactive_options;
 	uint32_t over_time_limit; /* minutes */
 	char *dependency_parameters;
+	char *federation_parameters;
 	char *mail_program, *mail_domain;
 	struct exit_codes requeue_exit, requeue_exit_hold;
 	uint32_t propagate, propagate_except; /* see rlimits.h */

@@ -25,7 +25,11 @@ const struct opt job_options[] = {
 	  "run in this directory", .key = "work_dir" },
 	{ "cluster", 0, &type_text, AT(clusters) },
 	{ "clusters", 'M', &type_text, AT(clusters), "LIST",
-	  "submit only if this is one of these clusters", "CLUSTERS" },
+	  "on that one of these clusters, or of all, which starts it first",
+	  "CLUSTERS" },
+	{ "cluster-constraint", 0, &type_text, AT(cluster_constraint),
+	  "[!]LIST", "on a cluster with one of these features, or with none",
+	  .cmds = SBATCH },
 	{ "comment", 0, &type_text, AT(spec.comment), "TEXT",
 	  "keep this note with the job", .key = "comment" },
 	{ "constraint", 'C', &type_text, AT(spec.constraint), "FEATURES",
@@ -305,7 +309,7 @@ const struct opt job_options[] = {
 	 */
 
 	{ "batch", 0, &type_idle, .cmds = SBATCH },
-	{ "cluster-constraint", 0, &type_idle },
+	{ "cluster-constraint", 0, &type_idle, .cmds = SALLOC | SRUN },
 	{ "consolidate-segments" },
 	{ "core-spec", 'S', &type_idle },
 	{ "cpu-freq", 0, &type_idle },
@@ -341,6 +345,7 @@ void job_opts_free(struct job_opts *o)
 	free(o->begin);
 	free(o->deadline);
 	free(o->clusters);
+	free(o->cluster_constraint);
 	free(o->node_file);
 	free(o->export_file);
 	free(o->as_user);

@@ -20,7 +20,8 @@ struct job_opts {
 	char *begin, *deadline; /* turned into times once the clock is read */
 	uint32_t jobid;
 	uint32_t component, components; /* which of a script's, and how many */
-	char *clusters, *node_file, *export_file, *as_user, *as_group;
+	char *clusters, *cluster_constraint;
+	char *node_file, *export_file, *as_user, *as_group;
 	uint32_t propagate, verbose;
 	bool parsable, quiet, wait, test_only, ignore_pbs, wait_all_nodes;
 	/* See given.h: */

@@ -8,6 +8,7 @@
 
 #include "core/model/batch.h"
 #include "core/model/books_messages.h"
+#include "core/model/directory.h"
 #include "core/model/exchange.h"
 #include "core/model/filter.h"
 #include "core/model/member.h"
@@ -37,6 +38,9 @@ enum right {
 	NODE_OWNER = 1 << 10, /* root or the owner, on a compute node */
 	LOGIN_AGENT = 1 << 7, /* a login host's */
 	GUEST = 1 << 8, /* a host that has shown a token */
+	PEER = 1 << 16, /* a trusted cluster's own session */
+	PEER_ADMIN = 1 << 17, /* an administrator of that cluster */
+	PLAIN_VISITOR = 1 << 18, /* its user, who coordinates nothing here */
 	NOBODY = 0, /* the controller sends it, and accepts it from no one */
 };
 
@@ -96,15 +100,20 @@ enum right {
 	F(STATISTICS, 171, empty, statistics, READER) \
 	F(RESET_STATISTICS, 172, empty, empty, OPERATOR) \
 	F(VERDICT, 173, job_verdict, empty, USER) \
+	F(LIST_CLUSTERS, 180, empty, directory, READER) \
+	F(TRUST, 181, trust, empty, HOST_OWNER) \
+	F(SET_FEDERATION, 182, fed_change, empty, ADMIN | PEER_ADMIN) \
+	F(FORWARD, 183, forwarding, empty, READER) \
 	/* The controller, to a waiting command */ \
 	F(STEP_ENDED, 100, step, none, NOBODY) \
+	F(SHOW_FEDERATION, 184, empty, none, NOBODY) \
 	/* An agent, to the controller */ \
 	F(REGISTER, 200, registration, none, AGENT) \
 	F(RUN_ENDED, 201, run_result, none, AGENT) \
 	F(MEASURED, 277, measurement, none, AGENT) \
 	F(RELAY_OPEN, 202, credentials, none, AGENT) \
 	F(RELAY_CLOSE, 203, empty, none, AGENT) \
-	F(HEARTBEAT, 290, vitals, none, AGENT | LOGIN_AGENT) \
+	F(HEARTBEAT, 290, vitals, none, AGENT | LOGIN_AGENT | PEER) \
 	F(PROBED, 291, probe, none, AGENT | LOGIN_AGENT) \
 	F(OUTPUT_READ, 253, output_piece, none, AGENT) \
 	F(HOOK_ENDED, 240, run_result, none, AGENT) \
@@ -192,8 +201,9 @@ RECORD(cluster_info, CLUSTER_INFO)
 	  test_only) /* say when it would start, and drop it */ \
 	F(4, BYTES, env) /* NAME=VALUE, each with its NUL */ \
 	F(MUST | 20, U32, het_size) /* if it is one of that many components */ \
-	F(MUST | 21, U32, het_id) /* the first of them, if it is a later one \
-				   */
+	F(MUST | 21, U32, het_id) /* the first of them, in a later one */ \
+	F(50, BOOL, movable) /* to another member of a federation */ \
+	F(51, BOOL, bid) /* a test_only that may have no start in sight */
 RECORD(submission, SUBMISSION)
 
 #define RECEIPT(F) \
@@ -203,7 +213,9 @@ RECORD(submission, SUBMISSION)
 	F(30, I64, start) /* these four answer test_only */ \
 	F(31, STR, partition) \
 	F(32, STR, nodes) \
-	F(33, U32, cpus)
+	F(33, U32, cpus) \
+	F(50, I64, \
+	  now) /* with those, unless the job has been submitted before */
 RECORD(receipt, RECEIPT)
 
 #define JOB_QUERY(F) \
@@ -396,7 +408,9 @@ RECORD(mail, MAIL)
 
 #define CREDENTIALS(F) \
 	F(1, U32, uid) \
-	F(2, U32, gid)
+	F(2, U32, gid) \
+	F(50, STR, user) /* these two from another cluster */ \
+	F(51, U32, rights)
 RECORD(credentials, CREDENTIALS)
 
 #define REGISTRATION(F) \

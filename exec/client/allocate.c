@@ -94,6 +94,7 @@ void components_complete(const struct vec *components, const char *name)
 		first->parsable |= o->parsable;
 		first->quiet |= o->quiet;
 		first->wait |= o->wait;
+		first->clusters = first->clusters ?: o->clusters;
 		earlier = o;
 	}
 }
@@ -128,18 +129,28 @@ static void hold_listed_hosts(struct spec *spec)
 	spec->nodes.min = spec->nodes.max = hosts.n;
 }
 
-/* Each component is tried by itself. */
-static _Noreturn void test_only(struct rpc *rpc, const struct vec *components,
-				struct submission s)
+struct spec component_spec(const struct job_opts *o)
+{
+	struct spec spec = o->spec;
+
+	hold_listed_hosts(&spec);
+	return spec;
+}
+
+/* Each component is tried by itself. It exits, unless the job is to move. */
+static void test_only(struct rpc *rpc, const struct vec *components,
+		      struct submission s)
 {
 	s.test_only = true;
 	EACH (struct job_opts, o, components) {
+		struct spec spec = component_spec(o);
 		const struct receipt *r;
 		struct buf when = { 0 };
 
-		hold_listed_hosts(&o->spec);
-		s.spec = &o->spec;
+		s.spec = &spec;
 		r = submit_send(rpc, &s, "allocation failure");
+		if (!r)
+			return;
 		print_date(&when, r->start, getenv("SLURM_TIME_FORMAT"),
 			   clock_now());
 		say("Job %u to start at %s using %u processors on nodes %s in partition %s",
@@ -155,18 +166,23 @@ const struct receipt *components_submit(struct rpc *rpc,
 {
 	const struct receipt *receipt = NULL;
 
-	EACH (const struct job_opts, o, components)
-		if (o->test_only)
+	EACH (const struct job_opts, o, components) {
+		if (o->test_only) {
 			test_only(rpc, components, first);
+			return NULL;
+		}
+	}
 	EACH (struct job_opts, o, components) {
-		struct spec spec = o->spec;
+		struct spec spec = component_spec(o);
 		const struct receipt *got;
 
-		hold_listed_hosts(&spec);
 		first.spec = &spec;
 		first.het_size = components->n > 1 ? components->n : 0;
 		first.het_id = receipt ? receipt->job : 0;
 		got = submit_send(rpc, &first, what);
+		if (!got)
+			return NULL;
+		first.movable = false;
 		receipt = receipt ?: got;
 		u32s_add(ids, got->job);
 	}

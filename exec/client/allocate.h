@@ -14,8 +14,11 @@ struct strs components_parse(struct vec *components, uint32_t cmd, char **args,
 void component_inherit(struct job_opts *o, const struct job_opts *earlier);
 /* Does that and submit_complete() for each; `name` is the default one. */
 void components_complete(const struct vec *components, const char *name);
+/* What is sent for it; this borrows its members. */
+struct spec component_spec(const struct job_opts *o);
 /* Submits the components, all or none, and returns the first one's receipt.
- * `first` has the script and the environment, if there are any. */
+ * `first` has the script and the environment, if there are any. NULL as from
+ * submit_send(). */
 const struct receipt *components_submit(struct rpc *rpc,
 					const struct vec *components,
 					struct submission first,

@@ -3,6 +3,7 @@
 #include "core/text/ranges.h"
 #include "exec/applets.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 #define HEADINGS \
@@ -101,10 +102,12 @@ int profile_main(char **args)
 	if (refs->n != 1 ||
 	    ranges_count(&((struct job_ref *)refs->v[0])->tasks) > 1)
 		fatal("name one job, as in: sluice profile 1234");
+	tour_settle(&x.rpc,
+		    &(struct tour_scope){ .refs = &x.query.filter.refs });
 	while (x.resume) {
 		x.query.profiles = x.resume;
 		x.resume = 0;
-		query_walk(&(struct rpc){ 0 },
+		query_walk(&(struct rpc){ .cluster = x.rpc.cluster },
 			   &(struct job_walk){ &x.query, visit, &x,
 					       .history = true,
 					       .no_steps = true });

@@ -76,24 +76,12 @@ static const struct cluster_info *identify(struct rpc *rpc)
 	return info;
 }
 
-const char *report_cluster(struct rpc *rpc, const struct report *r)
+void report_cluster(struct rpc *rpc, const struct report *r)
 {
-	struct strs names = { 0 };
-	bool named;
-
 	if (r->verbose)
 		say("cluster %s, whose controller is sluice %s on %s",
 		    identify(rpc)->name, identify(rpc)->version,
 		    identify(rpc)->host);
-	strs_split(&names, r->clusters ?: getenv("SLURM_CLUSTERS"), ",");
-	EACH (const char, name, &names)
-		if (!list_has("all,-1", name) &&
-		    !str_ieq(name, identify(rpc)->name))
-			fatal("No cluster '%s' known by database: this one is '%s'",
-			      name, identify(rpc)->name);
-	named = names.n;
-	strs_free(&names);
-	return named ? identify(rpc)->name : NULL;
 }
 
 struct style report_style(const struct report *r, enum dialect dialect)
@@ -114,11 +102,23 @@ void report_columns(const char *names, const char *letters,
 	     &err);
 }
 
-void report_repeat(struct rpc *rpc, const struct report *r, bool dated,
+static void print_each(struct rpc *rpc, struct report *r,
+		       void (*print)(void *arg), void *arg)
+{
+	TOUR (t, rpc, &r->scope) {
+		if (!r->no_header)
+			tour_print_heading(&t);
+		print(arg);
+	}
+}
+
+void report_repeat(struct rpc *rpc, struct report *r, bool dated,
 		   void (*print)(void *arg), void *arg)
 {
-	const char *cluster = report_cluster(rpc, r);
 	struct buf text = { 0 };
+
+	report_cluster(rpc, r);
+	r->scope.repeats = r->iterate;
 
 	for (;; sleep(r->iterate)) {
 		if ((dated || r->iterate) && !r->no_header && !r->json) {
@@ -126,10 +126,11 @@ void report_repeat(struct rpc *rpc, const struct report *r, bool dated,
 				   0);
 			buf_addc(&text, '\n');
 		}
-		if (cluster && !r->json && !r->no_header)
-			buf_printf(&text, "CLUSTER: %s\n", cluster);
 		output(&text);
-		print(arg);
+		if (scope_named(&r->scope) && !r->json)
+			print_each(rpc, r, print, arg);
+		else
+			print(arg);
 		if (!r->iterate)
 			break;
 		buf_addc(&text, '\n');

@@ -67,7 +67,8 @@ static const struct type type_starts = { starts_parse };
 static const struct opt options[] = {
 	{ "accounts", 'A', &type_list, FILTER_AT(accounts), "LIST",
 	  "only jobs of these accounts" },
-	{ "allclusters", 'L', &type_flag, AT(report.moot) },
+	{ "allclusters", 'L', &type_flag, AT(report.scope.all), NULL,
+	  "on all clusters" },
 	{ "allocations", 'X', &type_flag, AT(allocations), NULL,
 	  "leave out the steps" },
 	{ "allusers", 'a', &type_flag, AT(all_users), NULL, "everyone's jobs" },
@@ -203,6 +204,7 @@ static void complete_query(struct sacct *s)
 	struct filter *filter = &s->query.filter;
 
 	choose_window(s);
+	s->report.scope.refs = &filter->refs;
 	if (s->all_users)
 		u32s_free(&filter->uids);
 	else if (!filter->uids.n && !filter->refs.n && getuid() != 0)
@@ -320,6 +322,15 @@ static void visit(const struct job_view *view, void *arg)
 		print_view(s, view);
 }
 
+static void print_header(struct sacct *s)
+{
+	if (s->report.json)
+		document_open(&s->document, "jobs");
+	else if (!s->report.no_header && !s->scripts)
+		print_ruled_row(&s->document.text, &s->columns, NULL, &s->style,
+				&s->how);
+}
+
 int sacct_main(char **args)
 {
 	struct sacct s = { 0 };
@@ -335,15 +346,12 @@ int sacct_main(char **args)
 	complete_query(&s);
 	choose_columns(&s);
 	report_cluster(&s.rpc, &s.report);
-	if (s.report.json)
-		document_open(&s.document, "jobs");
-	else if (!s.report.no_header && !s.scripts)
-		print_ruled_row(&s.document.text, &s.columns, NULL, &s.style,
-				&s.how);
-	query_walk(&s.rpc,
-		   &(struct job_walk){ &s.query, visit, &s, .history = true,
-				       .no_steps = s.report.json,
-				       .unfold = s.unfold });
+	print_header(&s);
+	TOUR (t, &s.rpc, &s.report.scope)
+		query_walk(&s.rpc, &(struct job_walk){
+					   &s.query, visit, &s, .history = true,
+					   .no_steps = s.report.json,
+					   .unfold = s.unfold });
 	if (s.report.json)
 		document_close(&s.document, &s.rpc);
 	output(&s.document.text);

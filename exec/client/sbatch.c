@@ -12,10 +12,11 @@
 #include "core/os/user.h"
 #include "core/text/quantity.h"
 #include "exec/applets.h"
-#include "exec/client/allocate.h"
+#include "exec/client/choose.h"
 #include "exec/command.h"
 
 #define SYNOPSIS "[OPTION...] [SCRIPT [ARGUMENT...]]"
+#define FAILURE_TEXT "Batch job submission failed"
 
 /* A bare name that is not here is looked for on PATH. */
 static char *find_script(char *name)
@@ -92,13 +93,14 @@ static void change_identity(const struct job_opts *o)
 	must(identity_become(&id, o->as_group ? gid : id.gid, &err), &err);
 }
 
-static void print_receipt(const struct job_opts *o, uint32_t job)
+static void print_receipt(const struct job_opts *o, uint32_t job,
+			  const char *cluster)
 {
 	if (o->quiet && !o->parsable)
 		return;
 	printf(o->parsable ? "%u" : "Submitted batch job %u", job);
 	if (o->clusters)
-		printf(o->parsable ? ";%s" : " on cluster %s", o->clusters);
+		printf(o->parsable ? ";%s" : " on cluster %s", cluster);
 	putchar('\n');
 }
 
@@ -166,11 +168,18 @@ int sbatch_main(char **args)
 	const struct job_opts *o = components.v[0];
 	struct rpc rpc = { 0 };
 	struct u32s ids = { 0 };
+	const char *cluster = NULL;
 
 	if (o->as_user || o->as_group)
 		change_identity(o);
-	components_submit(&rpc, &components, *s, &ids,
-			  "Batch job submission failed");
-	print_receipt(o, ids.v[0]);
+	/* Run again, a command must find its job though a member is away. */
+	s->movable = !submit_next_number();
+	if (o->clusters || o->cluster_constraint ||
+	    !components_submit(&rpc, &components, *s, &ids, FAILURE_TEXT)) {
+		s->movable = false;
+		cluster = choose_cluster(&rpc, &components, *s);
+		components_submit(&rpc, &components, *s, &ids, FAILURE_TEXT);
+	}
+	print_receipt(o, ids.v[0], cluster);
 	return o->wait ? await_end(&rpc, ids.v[0]) : 0;
 }

@@ -138,12 +138,9 @@ static void review(struct scancel *s)
 	struct job_query query = { s->action.filter, .steps = true };
 
 	query.filter.states = query.filter.states ?: STATES_ACTIVE;
+	s->agreed.n = 0;
 	query_walk(&s->rpc,
 		   &(struct job_walk){ &query, consider, s, .lenient = true });
-	if (s->interactive && !s->agreed.n)
-		command_exit(0);
-	if (s->interactive)
-		s->action.filter.refs = s->agreed;
 }
 
 static int report_failures(const struct scancel *s,
@@ -166,14 +163,45 @@ static int report_failures(const struct scancel *s,
 	return status;
 }
 
+static int act(struct scancel *s)
+{
+	struct job_action action = s->action;
+	const struct outcome *outcome;
+	struct err err;
+
+	if (s->interactive || s->report.verbose)
+		review(s);
+	if (s->interactive && !s->agreed.n)
+		return 0;
+	if (s->interactive)
+		action.filter.refs = s->agreed;
+	outcome = rpc_call(&s->rpc, MSG_ACT_ON_JOBS, &action, &err);
+	if (!outcome)
+		complain("%s", err.msg);
+	return outcome ? report_failures(s, outcome) : 1;
+}
+
+/* The same name of a node, partition or reservation means another one on the
+ * next member of a federation. */
+static void choose_scope(struct scancel *s)
+{
+	struct filter *f = &s->action.filter;
+	struct tour_scope *scope = &s->report.scope;
+
+	scope->refs = &f->refs;
+	scope->local = !f->refs.n &&
+		       (f->nodes.n || f->partitions.n || f->reservations.n);
+	scope->federation = s->interactive && !f->refs.n;
+}
+
 int scancel_main(char **args)
 {
 	struct scancel s = { 0 };
 	struct filter *filter = &s.action.filter;
 	struct opts opts = { options, &s };
-	const struct outcome *outcome;
 	struct buf criteria = { 0 };
 	struct err err;
+	int status = 0;
 
 	report_parse(&opts, "SCANCEL_", args,
 		     "[OPTION...] [JOB[_TASK][.STEP]...]");
@@ -191,10 +219,8 @@ int scancel_main(char **args)
 			 : s.batch ? REACH_SCRIPT
 				   : REACH_STEPS;
 	report_cluster(&s.rpc, &s.report);
-	if (s.interactive || s.report.verbose)
-		review(&s);
-	outcome = rpc_call(&s.rpc, MSG_ACT_ON_JOBS, &s.action, &err);
-	if (!outcome)
-		fatal("%s", err.msg);
-	return report_failures(&s, outcome);
+	choose_scope(&s);
+	TOUR (t, &s.rpc, &s.report.scope)
+		status |= act(&s);
+	return status;
 }

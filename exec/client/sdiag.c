@@ -22,7 +22,7 @@ struct sdiag {
 static const struct opt options[] = {
 	{ "all", 'a', &type_flag, AT(report.moot), NULL,
 	  "show everything, as is always done" },
-	{ "cluster", 0, &type_text, AT(report.clusters) },
+	{ "cluster", 0, &type_text, AT(report.scope.clusters) },
 	{ "json", 0, &type_json, AT(report.json), NULL,
 	  "print JSON, with Slurm's keys" },
 	{ "reset", 'r', &type_flag, AT(reset), NULL,
@@ -243,6 +243,7 @@ int sdiag_main(char **args)
 
 	report_parse_options(options, &o, "SDIAG_", args);
 	report_cluster(&rpc, &o.report);
+	tour_settle(&rpc, &o.report.scope);
 	info = ask(&rpc, MSG_PING);
 	if (o.reset) {
 		ask(&rpc, MSG_RESET_STATISTICS);

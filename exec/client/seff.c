@@ -5,6 +5,7 @@
 #include "core/text/words.h"
 #include "exec/applets.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 /* A job that is shorter says little about what it needs. */
@@ -148,8 +149,11 @@ static void visit(const struct job_view *view, void *arg)
 
 int seff_main(char **args)
 {
-	struct opts o = { (const struct opt[]){ { 0 } } };
+	static const struct opt options[] = { CLUSTERS_OPTION(0), { 0 } };
 	struct job_query query = { .steps = true };
+	struct tour_scope scope = { .refs = &query.filter.refs };
+	struct opts o = { options, &scope };
+	struct rpc rpc = { 0 };
 	struct report report = { 0 };
 	struct err err;
 
@@ -158,9 +162,10 @@ int seff_main(char **args)
 		must(job_refs_parse(operand, &query.filter.refs, &err), &err);
 	if (!query.filter.refs.n)
 		fatal("name a job, as in: seff 1234");
-	query_walk(&(struct rpc){ 0 },
-		   &(struct job_walk){ &query, visit, &report, .history = true,
-				       .no_steps = true });
+	TOUR (t, &rpc, &scope)
+		query_walk(&rpc, &(struct job_walk){ &query, visit, &report,
+						     .history = true,
+						     .no_steps = true });
 	if (!report.jobs)
 		fatal("Job not found.");
 	output(&report.text);

@@ -26,8 +26,10 @@ struct sinfo {
 	struct rpc rpc;
 	struct map wanted; /* the names in `nodes` */
 	struct style style;
+	struct vec pages; /* one for each cluster */
 	struct vec columns, lines;
 	struct map alike;
+	uint32_t places; /* partitions so far */
 };
 
 static int states_parse(const struct type *type UNUSED, void *member,
@@ -100,18 +102,22 @@ static bool shows_node(const struct sinfo *s, const struct node *node)
 }
 
 /* The columns of names are as wide as the longest. */
-static char *standard_format(const struct sinfo *s,
-			     const struct node_page *page)
+static char *standard_format(const struct sinfo *s)
 {
 	size_t p_width = strlen("PARTITION"), n_width = p_width;
+	const char *cluster = s->report.scope.federated ? "%8V " : "";
 
-	EACH (const struct partition, p, &page->partitions)
-		if (shows_partition(s, page, p))
-			p_width = MAX(p_width, strlen(p->name) + p->is_default);
-	EACH (const struct node, node, &page->nodes)
-		n_width = MAX(n_width, strlen(node->name));
+	EACH (const struct node_page, page, &s->pages) {
+		EACH (const struct partition, p, &page->partitions)
+			if (shows_partition(s, page, p))
+				p_width = MAX(p_width,
+					      strlen(p->name) + p->is_default);
+		EACH (const struct node, node, &page->nodes)
+			n_width = MAX(n_width, strlen(node->name));
+	}
 	if (s->summarize)
-		return xasprintf("%%%zuP %s", p_width, "%.5a %.10l %.16F %N");
+		return xasprintf("%%%zuP %s%s", p_width, cluster,
+				 "%.5a %.10l %.16F %N");
 	if (s->reasons)
 		return xstrdup(s->is_long ? "%20E %12U %19H %6t %N"
 					  : "%20E %9u %19H %N");
@@ -121,15 +127,15 @@ static char *standard_format(const struct sinfo *s,
 			s->is_long ? "%.11T %4c %.8z %.6m %.8d %.6w %.8f %20E"
 				   : "%6t");
 	return xasprintf(
-		"%%%zuP %s", p_width,
+		"%%%zuP %s%s", p_width, cluster,
 		s->is_long
 			? "%.5a %.10l %.10s %.4r %.8h %.10g %.6D %.11T %.11i %N"
 			: "%.5a %.10l %.6D %.6t %N");
 }
 
-static void choose_columns(struct sinfo *s, const struct node_page *page)
+static void choose_columns(struct sinfo *s)
 {
-	char *standard = standard_format(s, page);
+	char *standard = standard_format(s);
 	const char *usual = getenv("SINFO_FORMAT");
 
 	if (!usual || !*usual || s->summarize || s->reasons || s->is_long)
@@ -258,18 +264,35 @@ static void print_lines(struct sinfo *s)
 	buf_free(&d.text);
 }
 
+/* Nodes of two clusters never share a line, as they may share names. */
+static void add_cluster(struct sinfo *s, const struct node_page *page,
+			struct roster *roster)
+{
+	uint32_t first_place = s->places;
+
+	roster_init(roster, &page->nodes, &page->partitions, page->cluster);
+	s->places += roster->partitions.n;
+	EACH (struct node_view, view, &roster->partitions) {
+		view->place += first_place;
+		if (shows_partition(s, page, view->partition))
+			add_partition(s, view);
+	}
+	map_free(&s->alike, NULL);
+}
+
 static void list(void *arg)
 {
 	struct sinfo *s = arg;
-	struct node_page *page = query_nodes(&s->rpc);
-	struct roster roster;
+	struct roster *rosters;
 
+	TOUR (t, &s->rpc, &s->report.scope)
+		vec_add(&s->pages, query_nodes(&s->rpc));
 	s->style = report_style(&s->report, FOR_SQUEUE);
-	roster_init(&roster, &page->nodes, &page->partitions, page->cluster);
-	choose_columns(s, page);
-	EACH (const struct node_view, view, &roster.partitions)
-		if (shows_partition(s, page, view->partition))
-			add_partition(s, view);
+	choose_columns(s);
+	rosters = xcalloc(s->pages.n, sizeof *rosters);
+	s->places = 0;
+	for (uint32_t i = 0; i < s->pages.n; i++)
+		add_cluster(s, s->pages.v[i], &rosters[i]);
 	EACH (struct node_view, line, &s->lines)
 		drop_repeats(&line->nodes);
 	sort_lines(s);
@@ -277,17 +300,19 @@ static void list(void *arg)
 
 	node_views_free(&s->lines);
 	columns_free(&s->columns);
-	map_free(&s->alike, NULL);
 	buf_free(&s->style.scratch);
-	roster_free(&roster);
-	wire_free(node_page_schema, page);
+	for (uint32_t i = 0; i < s->pages.n; i++)
+		roster_free(&rosters[i]);
+	free(rosters);
+	wire_free_all(node_page_schema, &s->pages);
 }
 
 static void list_reservations(void *arg)
 {
 	struct sinfo *s = arg;
 
-	sinfo_list_reservations(&s->rpc, &s->report);
+	TOUR (t, &s->rpc, &s->report.scope)
+		sinfo_list_reservations(&s->rpc, &s->report);
 }
 
 int sinfo_main(char **args)

@@ -40,7 +40,7 @@ static const struct type type_code = { code_parse },
 #define AT(member) offsetof(struct sjobexitmod, member)
 
 static const struct opt options[] = {
-	{ "cluster", 'c', &type_text, AT(report.clusters), "NAME",
+	{ "cluster", 'c', &type_text, AT(report.scope.clusters), "NAME",
 	  "the job's cluster" },
 	{ "exit-code", 'e', &type_code, AT(verdict), "N",
 	  "set the derived exit code, from 0 to 255" },
@@ -61,7 +61,8 @@ static void send_verdict(struct sjobexitmod *o, const char *job)
 	if (refs.n != 1 || ((struct job_ref *)refs.v[0])->has_step)
 		fatal("\"%s\" is not one job", job);
 	o->verdict.job = *(struct job_ref *)refs.v[0];
-	report_cluster(&rpc, &o->report);
+	o->report.scope.refs = &refs;
+	tour_settle(&rpc, &o->report.scope);
 	if (!rpc_call(&rpc, MSG_VERDICT, &o->verdict, &err))
 		fatal("%s: %s", job, err.msg);
 	printf("Modification of job %s was successful.\n", job);
@@ -84,6 +85,6 @@ int sjobexitmod_main(char **args)
 	if (!o.list)
 		return 0;
 	return sacct_main((char *[]){ "-X", "-j", job, "-o", LISTING,
-				      o.report.clusters ? "-M" : NULL,
-				      o.report.clusters, NULL });
+				      o.report.scope.clusters ? "-M" : NULL,
+				      o.report.scope.clusters, NULL });
 }

@@ -6,6 +6,7 @@
 #include "core/text/quantity.h"
 #include "exec/applets.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 #define LONG_FORMAT \
@@ -13,8 +14,9 @@
 
 struct options {
 	struct job_query query;
-	char *format, *sort, *clusters;
-	bool no_header, is_long, normalised, weights, local;
+	struct tour_scope scope;
+	char *format, *sort;
+	bool no_header, is_long, normalised, weights;
 };
 
 #define AT(member) offsetof(struct options, member)
@@ -24,7 +26,6 @@ static const struct opt options[] = {
 	  "columns by letter, e.g. \"%.10i %Y %F\"", "FORMAT" },
 	{ "jobs", 'j', &type_job_refs, AT(query.filter.refs), "LIST",
 	  "only these jobs" },
-	{ "local", 0, &type_flag, AT(local) },
 	{ "long", 'l', &type_flag, AT(is_long), NULL,
 	  "every factor, also those without a weight" },
 	{ "noheader", 'h', &type_flag, AT(no_header), NULL,
@@ -39,9 +40,9 @@ static const struct opt options[] = {
 	  "only these users' jobs" },
 	{ "weights", 'w', &type_flag, AT(weights), NULL,
 	  "show the weights, and no jobs" },
-	{ "clusters", 'M', &type_text, AT(clusters) },
-	{ "federation" },
-	{ "sibling" },
+	CLUSTERS_OPTION(AT(scope)),
+	FEDERATION_OPTIONS(AT(scope)),
+	{ "sibling", 0, &type_flag, AT(scope.federation) },
 	{ "verbose", 'v' },
 	{ 0 },
 };
@@ -139,7 +140,8 @@ static char *default_format(const struct options *o,
 
 	if (o->is_long && !o->normalised)
 		return xstrdup(LONG_FORMAT);
-	buf_printf(&format, "%%.15i %%9r %s%s", o->is_long ? "%.8u " : "",
+	buf_printf(&format, "%%.15i %%9r %s%s%s",
+		   o->scope.federated ? "%.8c " : "", o->is_long ? "%.8u " : "",
 		   o->normalised ? "%10y" : "%.10Y %.10S");
 	for (int i = 0; i < NFACTORS; i++)
 		if (weights->of[i] || o->is_long)
@@ -173,49 +175,86 @@ static void load(struct rpc *rpc, struct job_query *query, struct view like,
 	} while (query->from);
 }
 
-int sprio_main(char **args)
+/* Returns the cluster's weights, or NULL if it has none. */
+static const struct weights *gather(struct rpc *rpc, const struct options *o,
+				    struct vec *views)
+{
+	struct job_query query = o->query;
+	struct conf *conf = NEW(struct conf);
+	struct view *weights = NEW(struct view);
+	struct err err;
+	const struct cluster_info *info = rpc_call(rpc, MSG_PING, NULL, &err);
+
+	if (!info)
+		fatal("%s", err.msg);
+	conf_init_from(conf, &info->settings);
+	if (conf->scheduling.priority_type != PRIORITY_MULTIFACTOR) {
+		complain(
+			"%s%sPriorityType is priority/basic, which has no factors: jobs start in the order in which they came",
+			o->scope.several ? info->name : "",
+			o->scope.several ? ": " : "");
+		command_fell_short = true;
+		return NULL;
+	}
+	*weights = (struct view){ NULL, &conf->scheduling.weights, info->name };
+	if (o->weights)
+		vec_add(views, weights);
+	else
+		load(rpc, &query, *weights, views);
+	return weights->weights;
+}
+
+/* Returns how many rows there were. */
+static uint32_t list(struct rpc *rpc, struct options *o)
 {
 	struct vec columns = { 0 }, keys = { 0 }, views = { 0 };
 	struct style style = query_style(FOR_SQUEUE);
-	struct options o = { 0 };
-	struct opts from_env = { options, &o };
-	const struct cluster_info *info;
+	const struct weights *first = NULL;
 	struct buf text = { 0 };
-	struct rpc rpc = { 0 };
-	struct view weights;
-	struct conf conf;
 	struct err err;
 
-	must(opts_from_env(&from_env, "SPRIO_", environ, &err), &err);
-	command_parse_options(options, &o, args, "[OPTION...]");
-	info = rpc_call(&rpc, MSG_PING, NULL, &err);
-	if (!info)
-		fatal("%s", err.msg);
-	if (o.clusters && !list_has(o.clusters, info->name) &&
-	    !str_ieq(o.clusters, "all"))
-		fatal("the only cluster here is %s", info->name);
-	conf_init_from(&conf, &info->settings);
-	if (conf.scheduling.priority_type != PRIORITY_MULTIFACTOR)
-		fatal("PriorityType is priority/basic, which has no factors: jobs start in the order in which they came");
-	weights = (struct view){ NULL, &conf.scheduling.weights, info->name };
-	must(columns_from_letters(
-		     o.format ?: default_format(&o, weights.weights), fields,
-		     &columns, &err),
+	TOUR (t, rpc, &o->scope) {
+		const struct weights *weights = gather(rpc, o, &views);
+
+		first = first ?: weights;
+	}
+	if (!first || (o->query.filter.refs.n && !views.n))
+		return 0;
+	must(columns_from_letters(o->format ?: default_format(o, first), fields,
+				  &columns, &err),
 	     &err);
-	must(columns_from_sort(o.sort ?: "i", fields, &keys, &err), &err);
-	if (o.weights)
-		vec_add(&views, &weights);
-	else
-		load(&rpc, &o.query, weights, &views);
-	if (o.query.filter.refs.n && !views.n)
-		fatal("Unable to find jobs matching user/id(s) specified");
+	must(columns_from_sort(o->sort ?: "i", fields, &keys, &err), &err);
 	rows_sort(&views, &keys, &style);
-	if (!o.no_header)
+	if (!o->no_header)
 		print_row(&text, &columns, NULL, &style);
 	EACH (const struct view, view, &views) {
 		print_row(&text, &columns, view, &style);
 		output_some(&text);
 	}
 	output(&text);
+	return views.n;
+}
+
+int sprio_main(char **args)
+{
+	struct options o = { .scope.refs = &o.query.filter.refs };
+	struct opts from_env = { options, &o };
+	struct rpc rpc = { 0 };
+	uint32_t rows = 0;
+	struct err err;
+
+	must(opts_from_env(&from_env, "SPRIO_", environ, &err), &err);
+	command_parse_options(options, &o, args, "[OPTION...]");
+	if (!scope_named(&o.scope)) {
+		rows = list(&rpc, &o);
+	} else {
+		TOUR (t, &rpc, &o.scope) {
+			if (o.scope.several && !o.no_header)
+				tour_print_heading(&t);
+			rows += list(&rpc, &o);
+		}
+	}
+	if (o.query.filter.refs.n && !rows && !command_fell_short)
+		fatal("Unable to find jobs matching user/id(s) specified");
 	return 0;
 }

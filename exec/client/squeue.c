@@ -97,7 +97,7 @@ static const struct opt options[] = {
 	  "only jobs with these QOS", "QOS" },
 	{ "reservation", 'R', &type_list, AT(query.filter.reservations), "LIST",
 	  "only jobs in these reservations" },
-	{ "sibling", 0, &type_flag, AT(report.moot) },
+	{ "sibling", 0, &type_flag, AT(report.scope.federation) },
 	{ "sort", 'S', &type_text, AT(sort), "KEYS",
 	  "sort by these columns, e.g. P,-t", "SORT" },
 	{ "start", 0, &type_flag, AT(start), NULL,
@@ -131,6 +131,7 @@ static void read_options(struct squeue *s, char **args)
 	s->query.visible = !filter->refs.n &&
 			   (s->hide || (!s->all && !filter->partitions.n));
 	s->query.shares = s->report.json;
+	s->report.scope.refs = &filter->refs;
 }
 
 static void choose_columns(struct squeue *s)
@@ -218,13 +219,16 @@ static void list(void *arg)
 	s->style = report_style(&s->report, FOR_SQUEUE);
 	if (s->report.json)
 		document_open(&s->document, s->query.steps ? "steps" : "jobs");
-	query_walk(&s->rpc,
-		   &(struct job_walk){
-			   &s->query, visit, s, .no_jobs = s->query.steps,
-			   .unfold = s->unfold,
-			   .brief = !s->query.steps && !s->report.json &&
-				    columns_are_brief(&s->columns) &&
-				    columns_are_brief(&s->keys) });
+	TOUR (t, &s->rpc, &s->report.scope)
+		query_walk(
+			&s->rpc,
+			&(struct job_walk){
+				&s->query, visit, s, .no_jobs = s->query.steps,
+				.unfold = s->unfold,
+				.lenient = s->report.scope.several,
+				.brief = !s->query.steps && !s->report.json &&
+					 columns_are_brief(&s->columns) &&
+					 columns_are_brief(&s->keys) });
 	if (s->report.json)
 		document_close(&s->document, &s->rpc);
 	else

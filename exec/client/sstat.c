@@ -1,6 +1,7 @@
 /* sstat: what running steps have used so far. */
 #include "exec/applets.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 #define DEFAULT_FORMAT \
@@ -10,6 +11,7 @@
 	"AveDiskWrite,TRESUsageInAve,TRESUsageInMax,TRESUsageInTot,TRESUsageOutAve,TRESUsageOutMax,TRESUsageOutTot"
 
 struct sstat {
+	struct tour_scope scope;
 	struct vec refs, columns;
 	struct strs format;
 	bool all_steps, no_header, parsable, parsable2, pids, no_convert,
@@ -30,6 +32,7 @@ struct row {
 static const struct opt options[] = {
 	{ "allsteps", 'a', &type_flag, AT(all_steps), NULL,
 	  "each running step, and not only the first" },
+	CLUSTERS_OPTION(AT(scope)),
 	{ "format", 'o', &type_list, AT(format), "LIST",
 	  "these fields, each as NAME or NAME%WIDTH" },
 	{ "fields", 0, &type_list, AT(format) },
@@ -125,9 +128,15 @@ static void show_ref(struct sstat *s, const struct job_ref *ref)
 	struct buf name = { 0 };
 
 	vec_add(&query.filter.refs, &(struct job_ref){ ref->id, ref->tasks });
-	query_walk(&(struct rpc){ 0 },
-		   &(struct job_walk){ &query, visit, &search, .no_steps = true,
-				       .lenient = true });
+	s->scope.refs = &query.filter.refs;
+	TOUR (t, &s->rpc, &s->scope) {
+		struct rpc pages = { .cluster = s->rpc.cluster };
+
+		query_walk(&pages, &(struct job_walk){ &query, visit, &search,
+						       .no_steps = true,
+						       .lenient = true });
+		rpc_close(&pages);
+	}
 	job_ref_print(&name, ref);
 	if (!search.shown && ref->has_step)
 		complain("StepId=%s not found running.", name.p);

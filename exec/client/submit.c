@@ -134,8 +134,8 @@ static void settle_nodes(struct job_opts *o)
 	}
 }
 
-/* Narrows --clusters to the one that we can reach. */
-static void settle_cluster(struct job_opts *o)
+/* A step's streams stay within a cluster, so only sbatch can go elsewhere. */
+static void require_this_cluster(const char *list)
 {
 	struct rpc rpc = { 0 };
 	struct err err;
@@ -144,10 +144,9 @@ static void settle_cluster(struct job_opts *o)
 
 	if (!info)
 		fatal("%s", err.msg);
-	if (!list_has(o->clusters, info->name) && !list_has(o->clusters, "all"))
-		fatal("'%s' can't be reached: this is cluster %s, and it knows no other",
-		      o->clusters, info->name);
-	str_set(&o->clusters, info->name);
+	if (!list_has(list, info->name) && !list_has(list, "all"))
+		fatal("'%s' can't be reached: this is cluster %s, and only sbatch submits to another",
+		      list, info->name);
 	rpc_close(&rpc);
 }
 
@@ -200,8 +199,10 @@ void submit_complete(struct job_opts *o)
 			strtoul(getenv("SLURM_UMASK") ?: "", NULL, 8) & 0777;
 	report_options(o);
 	settle_nodes(o);
-	if (o->clusters)
-		settle_cluster(o);
+	if (o->clusters && !o->clusters[strspn(o->clusters, ", ")])
+		str_set(&o->clusters, NULL);
+	if (o->clusters && spec->kind != JOB_BATCH)
+		require_this_cluster(o->clusters);
 	spec->begin = date_of(o->begin, "begin");
 	spec->deadline = date_of(o->deadline, "deadline");
 }
@@ -241,6 +242,11 @@ void submit_number_from(uint64_t request)
 	next_request = request;
 }
 
+uint64_t submit_next_number(void)
+{
+	return next_request;
+}
+
 const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
 				  const char *what)
 {
@@ -249,6 +255,8 @@ const struct receipt *submit_send(struct rpc *rpc, struct submission *s,
 
 	s->request = next_request ? next_request++ : random_u64();
 	receipt = rpc_call(rpc, MSG_SUBMIT, s, &err);
+	if (!receipt && err.code == E_FEDERATED)
+		return NULL;
 	if (!receipt)
 		submit_refused(rpc, &err, what);
 	EACH (const char, note, &receipt->notes)

@@ -4,6 +4,7 @@
 #include "exec/applets.h"
 #include "exec/client/follow.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 #define SYNOPSIS "JOB..."
@@ -58,6 +59,7 @@ static int await_all(struct rpc *rpc, const char *name)
 	must(job_refs_parse(name, &events.jobs, &err), &err);
 	if (events.jobs.n != 1)
 		fatal("\"%s\" is not a job id such as 7 or 7_3", name);
+	tour_settle(rpc, &(struct tour_scope){ .refs = &events.jobs });
 	query.filter.refs = events.jobs;
 	wire_free(event_page_schema, follow_events(rpc, &events));
 	for (;;) {

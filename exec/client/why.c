@@ -8,12 +8,14 @@
 #include "core/text/words.h"
 #include "exec/applets.h"
 #include "exec/client/query.h"
+#include "exec/client/tour.h"
 #include "exec/command.h"
 
 enum { SHOWN_MOST = 10 };
 
 struct report {
 	struct rpc rpc;
+	const char *cluster; /* if there are several */
 	struct style style;
 	struct buf line, out;
 	const struct job *job;
@@ -285,6 +287,8 @@ static void tell_job(struct report *r)
 	TELL(r, "Job ");
 	job_print_id(&r->line, r->job);
 	TELL(r, " (%s)", r->job->spec->name);
+	if (r->cluster)
+		TELL(r, " on cluster %s", r->cluster);
 	if (job_has_ended(r->job))
 		tell_ended(r);
 	else if (r->job->state != PENDING)
@@ -319,20 +323,26 @@ static uint32_t tell_jobs(struct report *r, enum msg_type source,
 
 int why_main(char **args)
 {
-	struct opts o = { (const struct opt[]){ { 0 } } };
+	static const struct opt options[] = { CLUSTERS_OPTION(0), { 0 } };
+	struct tour_scope scope = { 0 };
+	struct opts o = { options, &scope };
 	struct report r = { .style = query_style(FOR_SQUEUE) };
 	struct job_query query = { 0 };
 	struct err err;
-	uint32_t count;
+	uint32_t count = 0;
 
-	command_parse(&o, args, "JOB");
+	command_parse(&o, args, "[-M CLUSTER] JOB");
 	if (o.operands.n != 1)
 		fatal("usage: sluice why JOB");
 	must(job_refs_parse(o.operands.v[0], &query.filter.refs, &err), &err);
 	if (!query.filter.refs.n)
 		fatal("usage: sluice why JOB");
-	count = tell_jobs(&r, MSG_HISTORY, query,
-			  tell_jobs(&r, MSG_LIST_JOBS, query, 0));
+	scope.refs = &query.filter.refs;
+	TOUR (t, &r.rpc, &scope) {
+		r.cluster = scope.several ? t.cluster : NULL;
+		count = tell_jobs(&r, MSG_HISTORY, query,
+				  tell_jobs(&r, MSG_LIST_JOBS, query, count));
+	}
 	if (!count)
 		fatal("there is no job %s", o.operands.v[0]);
 	if (count > SHOWN_MOST)

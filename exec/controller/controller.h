@@ -26,6 +26,7 @@ struct peer {
 	peer_id probed; /* the agent whose answer it waits for */
 	peer_id reads_from; /* the same, for a piece of output */
 	bool has_pass; /* by which it is another user than the kernel says */
+	struct visit *visit; /* to another cluster: see links.c */
 	bool identified; /* until then, its frames wait in `early` */
 	struct buf early;
 	uint32_t held; /* messages for it that wait for a commit */
@@ -45,6 +46,7 @@ struct controller {
 
 	struct map peers; /* by id */
 	struct map sessions; /* members' peers, by name */
+	struct vec links; /* to other clusters */
 	struct idmap quotas;
 	struct list strangers;
 	uint32_t nstrangers;

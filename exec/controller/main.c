@@ -11,6 +11,7 @@
 #include "core/os/process.h"
 #include "exec/applets.h"
 #include "exec/command.h"
+#include "exec/controller/links.h"
 #include "exec/controller/providers.h"
 #include "exec/home.h"
 #include "exec/in_force.h"
@@ -69,6 +70,7 @@ int controller_load(struct controller *ctl, struct err *err)
 		       ctl->cluster, err) < 0)
 		return -1;
 	cluster_resume(begin_event(ctl));
+	links_review(ctl);
 	return 0;
 }
 
@@ -159,6 +161,7 @@ static void shut_down(struct controller *ctl)
 	ctl->stopping = true;
 	policy_stop(ctl);
 	peers_close_all(ctl);
+	links_free(ctl);
 	mailer_stop(ctl);
 	worker_free(ctl->lookups);
 	worker_free(ctl->examiner);

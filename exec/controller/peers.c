@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/os/log.h"
-#include "exec/controller/controller.h"
+#include "exec/controller/links.h"
 #include "net/socket.h"
 
 /* A peer that lets this much pile up unread is cut off. */
@@ -45,6 +45,7 @@ static void peer_close(struct peer *peer, bool for_good)
 
 	IDMAP_EACH (struct peer, command, &peer->relayed)
 		peer_close(command, false);
+	links_command_gone(peer);
 	map_del(&ctl->peers, VAR_KEY(peer->who.peer));
 	if (!ctl->stopping)
 		cluster_peer_gone(begin_event(ctl), peer->who.peer, for_good);
@@ -55,6 +56,7 @@ static void peer_close(struct peer *peer, bool for_good)
 	buf_free(&peer->early);
 	strs_free(&peer->who.groups);
 	free(peer->who.user);
+	free(peer->who.claimed);
 	free(peer->who.node);
 	free(peer);
 }
@@ -158,14 +160,17 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 		[ROLE_CONTROLLER] = VIA_KERNEL,
 		[ROLE_COMPUTE] = VIA_COMPUTE_NODE,
 		[ROLE_LOGIN] = VIA_LOGIN_NODE,
+		[ROLE_GUEST] = VIA_VISITOR,
 	};
 	struct credentials who = { 0 };
 	struct peer *peer;
 	struct err err;
 
 	if (agent->relayed.n >= 4 * QUOTA_CONNECTIONS ||
-	    wire_get(credentials_schema, &who, f->data, f->len, &err) < 0)
+	    wire_get(credentials_schema, &who, f->data, f->len, &err) < 0) {
+		wire_clear(credentials_schema, &who);
 		return;
+	}
 	peer = peer_new(agent->ctl, vouches[agent->certificate.role]);
 	peer->conn = agent->conn;
 	peer->relay = agent;
@@ -173,6 +178,9 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 	peer->who.node = xstrdup(agent->who.node);
 	peer->who.uid = who.uid;
 	peer->who.gid = who.gid;
+	peer->who.cluster = agent->who.cluster;
+	peer->who.claimed = who.user;
+	peer->who.vouched = who.rights;
 	idmap_put(&agent->relayed, f->channel, peer);
 	peer_identify(peer);
 }
@@ -180,8 +188,9 @@ static void open_relayed(struct peer *agent, const struct frame *f)
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct peer *peer = arg, *relayed;
-	bool agent =
-		peer->who.via == VIA_AGENT || peer->who.via == VIA_LOGIN_AGENT;
+	bool agent = peer->who.via == VIA_AGENT ||
+		     peer->who.via == VIA_LOGIN_AGENT ||
+		     peer->who.via == VIA_PEER;
 
 	if (conn_backlog(peer->conn) >
 	    (agent ? AGENT_BACKLOG_MAX : BACKLOG_MAX))
@@ -223,6 +232,8 @@ static void on_session(void *arg, const struct certificate *cert)
 	end_strangeness(peer);
 	peer->certificate = *cert;
 	peer->identified = true;
+	if (trust_recognise(peer))
+		return;
 	if (cert->role != ROLE_GUEST)
 		peer->who.node = xstrdup(cert->name);
 	if (admission_check(peer, &err) < 0) {

@@ -1,6 +1,7 @@
 /* Decoding a request, and serving those that need more than the pure core. */
 
-#include "exec/controller/controller.h"
+#include "core/cluster/federation.h"
+#include "exec/controller/links.h"
 
 static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 {
@@ -10,7 +11,8 @@ static int on_submit(struct controller *ctl, struct call *call, struct err *err)
 
 	if (s->spec && bounds_check_rights(call, s->spec, err) < 0)
 		return -1;
-	if (!repeat && reserve_check(ctl, err) < 0)
+	if (!repeat && (federation_screen(ctl->cluster, call, err) < 0 ||
+			reserve_check(ctl, err) < 0))
 		return -1;
 	if (!repeat && policy_is_on(ctl) && s->spec)
 		policy_consult(ctl, call);
@@ -164,6 +166,9 @@ static void serve(struct controller *ctl, struct call *call)
 		{ MSG_HEARTBEAT, on_heartbeat },
 		{ MSG_STATISTICS, on_statistics },
 		{ MSG_RESET_STATISTICS, on_reset_statistics },
+		{ MSG_FORWARD, on_forward },
+		{ MSG_TRUST, on_trust_order },
+		{ MSG_LIST_CLUSTERS, on_list_clusters },
 	};
 	struct err err;
 
@@ -188,6 +193,10 @@ void request_handle(struct peer *peer, const struct frame *f)
 	struct err err;
 
 	call.body = message_decode(f->type, f->data, f->len, &err);
+	/* Told with the answer, so that a lone cluster's commands need not ask.
+	 */
+	if (federation_widens(c, &call))
+		peer_send(peer, MSG_SHOW_FEDERATION, &(struct buf){ 0 });
 	if (call.body)
 		serve(peer->ctl, &call);
 	else

@@ -9,6 +9,8 @@ struct known_user {
 	int64_t when;
 	char *name;
 	struct strs groups;
+	uint32_t gid;
+	struct u32s gids;
 };
 
 struct lookup {
@@ -24,6 +26,7 @@ static void user_free(struct known_user *user)
 		return;
 	free(user->name);
 	strs_free(&user->groups);
+	u32s_free(&user->gids);
 	free(user);
 }
 
@@ -39,6 +42,9 @@ static void identify(struct peer *peer, const struct known_user *user)
 	if (user) {
 		peer->who.user = xstrdup(user->name);
 		strs_extend(&peer->who.groups, user->groups.v);
+		/* Another cluster's word gives nobody a group. */
+		if (peer->who.cluster && !u32s_has(&user->gids, peer->who.gid))
+			peer->who.gid = user->gid;
 	}
 	peer_identified(peer);
 }
@@ -56,6 +62,9 @@ static void look_up(void *arg)
 	l->found->name = xstrdup(id.name);
 	for (uint32_t i = 0; i < id.gids.n; i++)
 		strs_give(&l->found->groups, group_name(id.gids.v[i]));
+	l->found->gid = id.gid;
+	l->found->gids = id.gids;
+	id.gids = (struct u32s){ 0 };
 	identity_free(&id);
 }
 

@@ -47,8 +47,8 @@ check "JobFileAppend" $'old\nnew' "$(cat kept)"
 
 printf '\xef\xbb\xbfn4 # fast\r\n\r\nn2\r\n' >hosts
 check "a node file from Windows" 'n[2,4]' "$(prints -F hosts --wrap 'printenv SLURM_JOB_NODELIST')"
-check "-M names the cluster" 'JOB;lab' "$(submit --hold -M other,lab --wrap true | sed -E 's/^[0-9]+/JOB/')"
-rejects "and no other" "this is cluster lab" sbatch -M other --wrap true
+check "-M names the cluster" 'JOB;lab' "$(submit --hold -M other,lab --wrap true 2>/dev/null | sed -E 's/^[0-9]+/JOB/')"
+rejects "and no other" "this one is 'lab'" sbatch -M other --wrap true
 check "root submits for a user" alice "$(prints --uid=alice --wrap 'id -un')"
 rejects "nobody else does" "only for root" as alice sbatch --uid=bob --wrap true
 rejects "nor sets a priority" "only an operator may give --priority" as alice sbatch --priority=TOP --wrap true

@@ -5,6 +5,19 @@
 
 enum { CAROL = 1003, OLGA, ADAM };
 
+enum { PLAIN = READER | USER, FULL = PLAIN | OPERATOR | ADMIN };
+
+/* A user of another cluster: the name here and there, and the rights there. */
+#define VISITOR(role, from, id, here, there, rights) \
+	{ \
+		role, \
+		{ \
+			RIG_COMMAND, VIA_VISITOR, "cluster " from, id, id, \
+				here, .cluster = from, .claimed = there, \
+				      .vouched = rights \
+		} \
+	}
+
 /* Alice has a job on n1, in the account that Carol coordinates. */
 static const struct role_case {
 	const char *name;
@@ -31,18 +44,50 @@ static const struct role_case {
 	{ "agent", { RIG_COMMAND, VIA_AGENT, "n1" } },
 	{ "removed-agent", { RIG_COMMAND, VIA_AGENT, "gone" } },
 	{ "login-agent", { RIG_COMMAND, VIA_LOGIN_AGENT, "door" } },
+	/* Cluster near is trusted with its administrators, and far without. */
+	{ "peer", { RIG_COMMAND, VIA_PEER, .cluster = "near" } },
+	VISITOR("near-user", "near", BOB, "bob", "bob", PLAIN),
+	VISITOR("near-coordinator", "near", CAROL, "carol", "carol", PLAIN),
+	VISITOR("near-root", "near", 0, "root", "root", FULL),
+	VISITOR("near-admin-here-only", "near", ADAM, "adam", "adam", PLAIN),
+	VISITOR("near-admin-there-only", "near", BOB, "bob", "bob", FULL),
+	VISITOR("near-node-owner", "near", ALICE, "alice", "alice", READER),
+	VISITOR("near-namesake", "near", ALICE, "alice", "alicia", FULL),
+	VISITOR("near-unknown", "near", 4242, NULL, NULL, PLAIN),
+	VISITOR("far-owner", "far", ALICE, "alice", "alice", PLAIN),
+	VISITOR("far-coordinator", "far", CAROL, "carol", "carol", PLAIN),
+	VISITOR("far-admin", "far", ADAM, "adam", "adam", FULL),
+	VISITOR("far-root", "far", 0, "root", "root", FULL),
+	VISITOR("dropped-root", "dropped", 0, "root", "root", FULL),
 };
 
 #define OWNERS "owner,login-owner,node-owner"
 #define ADMINS "admin,root,login-root"
 #define OPERATORS "operator," ADMINS
 #define USERS "user,coordinator," OWNERS "," OPERATORS
+#define READERS USERS ",other-node-owner,node-admin,node-root"
+#define VISITORS \
+	"near-user,near-coordinator,near-root,near-admin-here-only,near-admin-there-only,far-owner,far-coordinator,far-admin"
 
 static const struct {
 	const char *messages, *allowed;
 } expected[] = {
+	/* Rows add up. The first are all that other clusters may ask. */
+	{ "PING,LIST_JOBS,LIST_BRIEFLY,HISTORY,LIST_NODES,LIST_BOOKS,TOTALS,PRIORITIES,PLAN,WHY,LIST_RESOURCES,LIST_CLUSTERS,AWAIT_NODES,AWAIT_EVENTS,STATISTICS",
+	  VISITORS ",near-node-owner,far-root" },
+	{ "SUBMIT,ACT_ON_JOBS,UPDATE_JOBS,TOP,CHANGE_RESERVATION,VERDICT",
+	  VISITORS },
+	{ "AWAIT_JOB,READ_SCRIPT,MEASURE,READ_ENVIRONMENT",
+	  "far-owner,near-root" },
+	{ "UPDATE_NODES,REBOOT_NODES,CHANGE_PARTITION,RECONFIGURE,SET_LOG_LEVEL,RESET_STATISTICS",
+	  "near-root" },
+	{ "SET_FEDERATION",
+	  ADMINS ",near-root,near-admin-there-only,far-admin,far-root" },
+	{ "HEARTBEAT", "peer" },
+	{ "LIST_CLUSTERS,FORWARD", READERS },
+	{ "TRUST", "root" },
 	{ "PING,LIST_JOBS,LIST_BRIEFLY,HISTORY,LIST_NODES,LIST_MEMBERS,AWAIT_NODES,LIST_BOOKS,TOTALS,PRIORITIES,PLAN,WHY,LIST_RESOURCES",
-	  USERS ",other-node-owner,node-admin,node-root" },
+	  READERS },
 	/* These check each job or account that they touch. */
 	{ "SUBMIT,ACT_ON_JOBS,UPDATE_JOBS,TOP,CHANGE_BOOKS,CHANGE_RESERVATION,PROBE",
 	  USERS },
@@ -70,8 +115,9 @@ static const struct {
 static bool is_expected(const char *message, const char *role)
 {
 	for (size_t i = 0; i < LEN(expected); i++)
-		if (list_has(expected[i].messages, message))
-			return list_has(expected[i].allowed, role);
+		if (list_has(expected[i].messages, message) &&
+		    list_has(expected[i].allowed, role))
+			return true;
 	return false;
 }
 
@@ -87,6 +133,16 @@ static const struct caller *role(const char *name)
 static void add(struct rig *r, const char *by, const char *line)
 {
 	rig_order(r, *role(by), BOOKS_ADD, line, true);
+}
+
+static void trust(struct rig *r, char *name, bool admins)
+{
+	char key[PUBLIC_KEY_BYTES] = { name[0] };
+
+	assert_true(rig_call(
+		r, role("root"), MSG_TRUST,
+		&(struct trust){
+			name, { &name, 1 }, { key, sizeof key }, admins }));
 }
 
 static uint32_t set_up(struct rig *r)
@@ -105,6 +161,8 @@ static uint32_t set_up(struct rig *r)
 		"NodeName=n[1-2] CPUs=2 RealMemory=100\nPartitionName=p Nodes=ALL Default=YES");
 	for (size_t i = 0; i < LEN(lines); i++)
 		add(r, "root", lines[i]);
+	trust(r, "near", true);
+	trust(r, "far", false);
 	return rig_submit(r, "-w n1");
 }
 
@@ -139,7 +197,10 @@ TEST(a_job_is_cancelled_only_by_those_who_manage_it)
 		rig_call(&r, &by->who, MSG_ACT_ON_JOBS,
 			 &(struct job_action){ .action = ACT_CANCEL });
 		if ((rig_state(&r, job) != RUNNING) !=
-		    list_has("coordinator," OWNERS "," OPERATORS, by->name))
+		    list_has(
+			    "coordinator,near-coordinator,near-root,far-owner," OWNERS
+			    "," OPERATORS,
+			    by->name))
 			fail_msg("wrong for %s", by->name);
 		rig_stop(&r);
 	}

@@ -54,6 +54,9 @@ void table_finish(struct table *t);
  * Returns the worst status. */
 int read_commands(int (*run)(char *const *words, void *arg), void *arg);
 
+/* sacctmgr.c: asks whether to commit */
+bool sacctmgr_confirmed(void);
+
 /* sacctmgr_show.c */
 int sacctmgr_show(struct rpc *rpc, struct table *table, bool with_assoc,
 		  char *const *words, struct err *err);

@@ -4,7 +4,7 @@
 
 #include "core/os/file.h"
 #include "exec/applets.h"
-#include "exec/client/accounts/common.h"
+#include "exec/client/accounts/federation.h"
 
 enum { DUMP_MAX = 12 << 20 }; /* its orders must fit in one message */
 
@@ -15,6 +15,7 @@ enum { DUMP_MAX = 12 << 20 }; /* its orders must fit in one message */
 	"  delete account|user|qos|coordinator NAME,... [KEY=VALUE...]\n" \
 	"  show   account|user|association|qos|cluster|tres|wckey [NAME,...] [KEY=VALUE...]\n" \
 	"         [format=KEY%WIDTH,...] [withassoc] [withcoord] [tree] [woplimits]\n" \
+	"  add|modify|delete|show federation NAME [set] [clusters=|+=|-=NAME,...]\n" \
 	"  dump   [CLUSTER] [file=FILE]\n" \
 	"  load   [file=]FILE [cluster=NAME]\n\n" \
 	"Without a command, it reads commands from standard input."
@@ -52,7 +53,7 @@ static void print_report(const struct books_report *report)
 	buf_free(&text);
 }
 
-static bool confirmed(void)
+bool sacctmgr_confirmed(void)
 {
 	struct buf text = { 0 };
 	char answer[64];
@@ -85,16 +86,23 @@ static int send_change(struct options *o, const struct books_change *change,
 	return rc;
 }
 
+static int check_writable(const struct options *o, struct err *err)
+{
+	return o->read_only
+		       ? err_set(err, "nothing can be changed with --readonly")
+		       : 0;
+}
+
 /* Without -i the change is tried first, so that the question is about what
  * would really happen. */
 static int make_change(struct options *o, struct books_change *change,
 		       const char *nothing, struct err *err)
 {
-	if (o->read_only)
-		return err_set(err, "nothing can be changed with --readonly");
+	if (check_writable(o, err) < 0)
+		return -1;
 	if (!o->immediate && send_change(o, change, nothing, true, err) < 0)
 		return -1;
-	if (!o->immediate && !confirmed())
+	if (!o->immediate && !sacctmgr_confirmed())
 		return err_set(err, "Changes Discarded");
 	change->commit = true;
 	return send_change(o, change, nothing, o->immediate && !o->quiet, err);
@@ -103,10 +111,18 @@ static int make_change(struct options *o, struct books_change *change,
 static int give_order(struct options *o, enum books_verb verb,
 		      char *const *words, const char *nothing, struct err *err)
 {
-	struct books_order *order = NEW(struct books_order);
 	struct books_change change = { 0 };
+	struct books_order *order;
 	int rc;
 
+	if (is_about_federation(verb, words))
+		return check_writable(o, err)
+			       ?: federation_change(
+					  &o->rpc, verb, words,
+					  (struct manners){ o->immediate,
+							    o->quiet },
+					  err);
+	order = NEW(struct books_order);
 	order->verb = verb;
 	vec_add(&change.orders, order);
 	rc = order_parse(order, words, NULL, NULL, err);
@@ -136,6 +152,8 @@ static int delete (struct options *o, char *const *words, struct err *err)
 
 static int show(struct options *o, char *const *words, struct err *err)
 {
+	if (is_about_federation(BOOKS_SHOW, words))
+		return federation_show(&o->rpc, &o->table, words, err);
 	return sacctmgr_show(&o->rpc, &o->table, o->with_assoc, words, err);
 }
 

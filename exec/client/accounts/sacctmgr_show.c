@@ -1,5 +1,5 @@
 /* sacctmgr show. */
-#include "exec/client/accounts/common.h"
+#include "exec/client/accounts/federation.h"
 
 #define OLD_MAXIMA \
 	"MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"
@@ -23,9 +23,10 @@ struct listing {
 	struct books_copy copy;
 	struct table *table;
 	struct strs format;
-	struct vec attrs;
+	struct vec attrs, cluster_columns; /* for each column, one is NULL */
+	struct directory *directory; /* if other clusters may be meant */
 	bool with_assoc, with_coord, with_subaccounts, tree, own_only,
-		only_defaults, with_deleted;
+		only_defaults, with_deleted, with_federation, no_limits;
 };
 
 static bool take_flag(const char *word, void *arg)
@@ -40,6 +41,8 @@ static bool take_flag(const char *word, void *arg)
 		{ "WithCoordinators", 5, &l->with_coord },
 		{ "WithSubAccounts", 5, &l->with_subaccounts },
 		{ "WithDeleted", 5, &l->with_deleted },
+		{ "WithFed", 5, &l->with_federation },
+		{ "WOLimits", 3, &l->no_limits },
 		{ "WithRawQOSLevel", 5, &l->own_only },
 		{ "WOPLimits", 4, &l->own_only },
 		{ "OnlyDefaults", 5, &l->only_defaults },
@@ -63,7 +66,13 @@ static void default_format(struct listing *l)
 {
 	enum books_entity entity = l->order.entity;
 
-	strs_split(&l->format, formats[entity].usual, ",");
+	strs_split(&l->format,
+		   l->no_limits && entity == OF_CLUSTER
+			   ? "Cluster,ControlHost,ControlPort,RPC"
+			   : formats[entity].usual,
+		   ",");
+	if (l->with_federation && entity == OF_CLUSTER)
+		strs_split(&l->format, "Federation,ID,Features,FedState", ",");
 	if (l->with_assoc)
 		strs_split(&l->format, formats[entity].with_assoc, ",");
 	if (l->with_coord && formats[entity].with_assoc)
@@ -78,12 +87,22 @@ static int choose_columns(struct listing *l, struct err *err)
 		int width = table_take_width(item);
 		const struct attr *attr =
 			attr_find(item, entity_holders(entity), err);
+		const struct cluster_column *own =
+			entity == OF_CLUSTER ? cluster_column_find(item) : NULL;
+
+		vec_add(&l->cluster_columns, (void *)own);
 
 		if (word_is(item, "name") && entity != OF_QOS)
 			attr = &attrs[entity == OF_USER	     ? A_USER
 				      : entity == OF_WCKEY   ? A_WCKEYS
 				      : entity == OF_CLUSTER ? A_CLUSTER
 							     : A_ACCOUNT];
+		if (own) {
+			table_add_column(l->table, own->names,
+					 width ?: own->width);
+			vec_add(&l->attrs, NULL);
+			continue;
+		}
 		if (!attr)
 			return -1;
 		if (!width)
@@ -97,17 +116,30 @@ static int choose_columns(struct listing *l, struct err *err)
 	return 0;
 }
 
+/* Without books, it is the line of a cluster that cannot be asked. */
+static void print_cells(struct listing *l, const struct subject *s,
+			uint32_t indent)
+{
+	for (uint32_t i = 0; i < l->attrs.n; i++) {
+		const struct cluster_column *own = l->cluster_columns.v[i];
+		const struct attr *attr = l->attrs.v[i];
+
+		if (attr == &attrs[A_ACCOUNT])
+			buf_fill(&l->table->cell, ' ', indent);
+		if (own)
+			own->print(l->directory, s->cluster, &l->table->cell);
+		else if (s->books || attr == &attrs[A_CLUSTER])
+			attr_show(attr, s, &l->table->cell);
+		table_end_cell(l->table);
+	}
+}
+
 static void print_line(struct listing *l, struct subject s, uint32_t indent)
 {
 	s.books = l->copy.books;
 	s.cluster = l->copy.conf.cluster_name;
 	s.own_only = l->own_only;
-	EACH (const struct attr, attr, &l->attrs) {
-		if (attr == &attrs[A_ACCOUNT])
-			buf_fill(&l->table->cell, ' ', indent);
-		attr_show(attr, &s, &l->table->cell);
-		table_end_cell(l->table);
-	}
+	print_cells(l, &s, indent);
 }
 
 static void list_assocs(struct listing *l, const struct vec *found)
@@ -203,7 +235,7 @@ static int list_records(struct listing *l, struct err *err)
 		rc = select_assocs(l->copy.books, cluster, &order,
 				   l->with_subaccounts ? WITH_SUBACCOUNTS : 0,
 				   &found, err);
-	if (rc == 0)
+	if (rc == 0 && !l->attrs.n)
 		rc = choose_columns(l, err);
 	if (rc < 0)
 		found.n = 0;
@@ -278,6 +310,60 @@ static struct books_copy fetch(struct rpc *rpc, const struct books_order *order)
 	return copy;
 }
 
+static int list_cluster(struct listing *l, struct rpc *rpc, struct err *err)
+{
+	int rc;
+
+	l->copy = fetch(rpc, &l->order);
+	rc = l->order.entity == OF_TRES ? list_resources(l, err)
+					: list_records(l, err);
+	copy_free(&l->copy);
+	return rc;
+}
+
+/* A cluster that cannot be asked is still one of them. */
+static int list_absent(struct listing *l, const char *name, struct err *err)
+{
+	if (l->order.entity != OF_CLUSTER)
+		return -1;
+	say("warning: %s", err->msg);
+	if (!l->attrs.n && choose_columns(l, err) < 0)
+		return -1;
+	print_cells(l, &(struct subject){ .cluster = name }, 0);
+	return 0;
+}
+
+/* Each cluster has its own books. Other clusters' are listed if cluster= names
+ * them; a name that is not known selects nothing, like any other. */
+static int list_clusters(struct listing *l, struct rpc *rpc, struct err *err)
+{
+	const struct term *named =
+		terms_find(&l->order.where, IN_ASSOC, A_CLUSTER);
+	char *list = l->order.entity != OF_CLUSTER
+			     ? xstrdup(named ? named->value : NULL)
+		     : l->order.names.n ? strs_join(&l->order.names, ",")
+					: xstrdup("all");
+	struct vec names = { 0 };
+	int rc = 0;
+
+	if (list) {
+		l->directory = directory_fetch(rpc);
+		directory_find(l->directory, list, &names, err);
+	}
+	if (!names.n)
+		rc = list_cluster(l, rpc, err);
+	EACH (const char, name, &names)
+		if (rc == 0)
+			rc = directory_reach(l->directory, rpc, name, err) < 0
+				     ? list_absent(l, name, err)
+				     : list_cluster(l, rpc, err);
+	rpc->cluster = NULL;
+	wire_free(directory_schema, l->directory);
+	vec_free(&names);
+	free(list);
+	return rc;
+}
+
 int sacctmgr_show(struct rpc *rpc, struct table *table, bool with_assoc,
 		  char *const *words, struct err *err)
 {
@@ -295,14 +381,12 @@ int sacctmgr_show(struct rpc *rpc, struct table *table, bool with_assoc,
 			say("warning: deleted records are not kept");
 		if (!l.format.n)
 			default_format(&l);
-		l.copy = fetch(rpc, &l.order);
-		rc = l.order.entity == OF_TRES ? list_resources(&l, err)
-					       : list_records(&l, err);
+		rc = list_clusters(&l, rpc, err);
 		table_finish(table);
-		copy_free(&l.copy);
 	}
 	wire_clear(books_order_schema, &l.order);
 	strs_free(&l.format);
 	vec_free(&l.attrs);
+	vec_free(&l.cluster_columns);
 	return rc;
 }

@@ -6,6 +6,7 @@
 #include "core/os/file.h"
 #include "core/text/date.h"
 #include "exec/applets.h"
+#include "exec/client/tour.h"
 
 #define SYNOPSIS \
 	"[OPTION...] KIND REPORT [start=TIME] [end=TIME] [format=LIST] [users=LIST] [accounts=LIST]\n\n" \
@@ -20,7 +21,8 @@ enum { HOUR = 3600, RULE_WIDTH = 80 };
 
 struct options {
 	struct table table;
-	char *unit, *resources, *clusters;
+	struct tour_scope scope;
+	char *unit, *resources;
 	bool moot;
 	struct rpc rpc;
 };
@@ -28,15 +30,17 @@ struct options {
 #define AT(member) offsetof(struct options, member)
 
 static const struct opt options[] = {
-	{ "cluster", 'M', &type_text, AT(clusters), "NAME", "this cluster" },
+	{ "all_clusters", 'a', &type_flag, AT(scope.all), NULL,
+	  "on all clusters" },
+	{ "cluster", 0, &type_text, AT(scope.clusters) },
+	CLUSTERS_OPTION(AT(scope)),
+	FEDERATION_OPTIONS(AT(scope)),
 	TABLE_OPTIONS(struct options),
 	{ "time", 't', &type_text, AT(unit), "UNIT",
 	  "Minutes, Hours, Seconds, Percent, MinPer, HourPer or SecPer" },
 	{ "tres", 'T', &type_qos_name, AT(resources), "LIST",
 	  "these resources, or ALL; by default cpu" },
-	/* There is one cluster, and nothing to be quiet about. */
-	{ "all_clusters", 'a', &type_flag, AT(moot) },
-	{ "local", 0, &type_flag, AT(moot) },
+	/* There is nothing to be quiet about. */
 	{ "quiet", 'Q', &type_flag, AT(moot) },
 	{ "verbose", 'v', &type_flag, AT(moot) },
 	{ 0 },
@@ -115,7 +119,8 @@ int report_time_width(const struct report *r)
 				    (int)log10(most / r->unit->seconds + 1) +
 					    1);
 	}
-	return width + (r->unit->seconds && r->unit->percent ? PERCENTAGE : 0);
+	width += r->unit->seconds && r->unit->percent ? PERCENTAGE : 0;
+	return MAX(width, r->least_time_width);
 }
 
 struct assoc *report_account(const struct report *r, const char *name)
@@ -152,6 +157,7 @@ static void read_condition(struct report *r, char *word)
 		{ "Accounts,Acct", &type_list, OF(accounts) },
 		{ "Wckeys", &type_list, OF(wckeys) },
 		{ "Clusters", &type_text, OF(clusters) },
+		{ "All_Clusters", &type_flag, OF(all_clusters) },
 		{ "TopCount", &type_count, OF(top) },
 		{ "Grouping", &type_list, OF(grouping) },
 		{ "Tree", &type_flag, OF(tree) },
@@ -173,7 +179,7 @@ static void read_condition(struct report *r, char *word)
 			fatal("%s: %s", key, err.msg);
 		return;
 	}
-	if (!word_is(key, "where,All_Clusters"))
+	if (!word_is(key, "where"))
 		fatal("Unknown condition: %s; --help lists them", key);
 }
 
@@ -268,37 +274,86 @@ static void choose_resources(struct report *r, const char *list)
 			      name);
 }
 
+/* Each cluster gets one of its own, since printing uses it up. */
+static struct report *read_report(struct options *o, const struct kind *kind,
+				  char *const *conditions)
+{
+	struct report *r = NEW(struct report);
+
+	*r = (struct report){ &o->table, unit_named(o->unit ?: "Minutes"),
+			      .top = 10 };
+	for (; *conditions; conditions++) {
+		char *word = xstrdup(*conditions);
+
+		read_condition(r, word);
+		free(word);
+	}
+	settle_period(&r->query);
+	r->query.by_wckey = kind->by_wckey || r->wckeys.n;
+	r->query.by_size = kind->by_size;
+	r->query.by_set = kind->by_set;
+	return r;
+}
+
+static void fetch(struct options *o, struct report *r)
+{
+	struct err err;
+
+	/* No user has that name: the tree of accounts is all that is needed. */
+	r->copy = copy_fetch(&o->rpc,
+			     (struct books_query){
+				     .users = { (char *[]){ " ", NULL }, 1 } });
+	choose_resources(r, o->resources ?: getenv("SREPORT_TRES"));
+	r->totals = rpc_call(&o->rpc, MSG_TOTALS, &r->query, &err);
+	if (!r->totals)
+		fatal("%s", err.msg);
+	sort_totals(r, r->totals);
+}
+
+/* They make one table, unless each has columns of its own. */
+static void print_reports(struct table *table, const struct kind *kind,
+			  const struct vec *reports)
+{
+	bool no_header = table->no_header;
+	int width = 0;
+
+	EACH (const struct report, r, reports)
+		width = MAX(width, report_time_width(r));
+	EACH (struct report, r, reports) {
+		r->least_time_width = width;
+		kind->print(r);
+		table_finish(table);
+		table->no_header |=
+			!r->grouping.n ||
+			!word_starts(r->grouping.v[0], "individual");
+		wire_free(totals_schema, r->totals);
+		copy_free(&r->copy);
+		free(r);
+	}
+	table->no_header = no_header;
+}
+
 static int run(char *const *words, void *arg)
 {
 	struct options *o = arg;
 	const struct kind *kind = kind_named(words);
-	struct report r = { &o->table, unit_named(o->unit ?: "Minutes"),
-			    .top = 10 };
-	struct totals *totals;
-	struct err err;
+	struct tour_scope scope = o->scope;
+	struct vec reports = { 0 };
+	struct report *r;
 
 	if (!kind)
 		return 1;
-	for (words += 2; *words; words++)
-		read_condition(&r, *words);
-	settle_period(&r.query);
-	r.query.by_wckey = kind->by_wckey || r.wckeys.n;
-	r.query.by_size = kind->by_size;
-	r.query.by_set = kind->by_set;
-	/* No user has that name: the tree of accounts is all that is needed. */
-	r.copy = copy_fetch(&o->rpc,
-			    (struct books_query){
-				    .users = { (char *[]){ " ", NULL }, 1 } });
-	copy_check_cluster(&r.copy, r.clusters ?: o->clusters);
-	choose_resources(&r, o->resources ?: getenv("SREPORT_TRES"));
-	totals = rpc_call(&o->rpc, MSG_TOTALS, &r.query, &err);
-	if (!totals)
-		fatal("%s", err.msg);
-	sort_totals(&r, totals);
-	kind->print(&r);
-	table_finish(r.table);
-	wire_free(totals_schema, totals);
-	copy_free(&r.copy);
+	r = read_report(o, kind, words + 2);
+	scope.clusters = r->clusters ?: scope.clusters;
+	scope.all |= r->all_clusters;
+	TOUR (t, &o->rpc, &scope) {
+		if (reports.n)
+			r = read_report(o, kind, words + 2);
+		fetch(o, r);
+		vec_add(&reports, r);
+	}
+	print_reports(&o->table, kind, &reports);
+	vec_free(&reports);
 	return 0;
 }
 
@@ -308,6 +363,8 @@ int sreport_main(char **args)
 	struct opts opts = { options, &o };
 
 	command_parse(&opts, args, SYNOPSIS);
+	o.scope.federation |= getenv("SREPORT_FEDERATION") != NULL;
+	o.scope.local |= getenv("SREPORT_LOCAL") != NULL;
 	return opts.operands.n ? run(opts.operands.v, &o)
 			       : read_commands(run, &o);
 }

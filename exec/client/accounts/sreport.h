@@ -23,12 +23,14 @@ struct report {
 	struct strs format, users, accounts, wckeys, grouping;
 	char *clusters;
 	uint32_t top;
-	bool tree, group, flat, as_parent, job_count;
+	bool tree, group, flat, as_parent, job_count, all_clusters;
 
 	struct books_copy copy;
 	struct vec used; /* struct total, as the conditions select them */
 	struct vec machines; /* the same, for each node set */
 	struct sums capacity, down, allocated;
+	struct totals *totals;
+	int least_time_width; /* so that clusters line up */
 };
 
 /* Prints the heading's text between two rules, with the period and the unit. */

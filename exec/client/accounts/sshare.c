@@ -4,6 +4,7 @@
 #include "core/os/user.h"
 #include "exec/applets.h"
 #include "exec/client/accounts/common.h"
+#include "exec/client/tour.h"
 
 #define SHORT_FORMAT \
 	"Account,User,Partition,RawShares,NormShares,RawUsage,EffectvUsage,FairShare"
@@ -13,7 +14,8 @@
 struct options {
 	struct table table;
 	struct strs users, format;
-	char *accounts, *clusters;
+	struct tour_scope scope;
+	char *accounts;
 	bool all, long_form, partitions, users_only, list_fields, verbose;
 };
 
@@ -23,7 +25,7 @@ static const struct opt options[] = {
 	{ "accounts", 'A', &type_text, AT(accounts), "LIST",
 	  "only these accounts" },
 	{ "all", 'a', &type_flag, AT(all), NULL, "all users" },
-	{ "clusters", 'M', &type_text, AT(clusters), "NAME", "this cluster" },
+	CLUSTERS_OPTION(AT(scope)),
 	{ "format", 'o', &type_list, AT(format), "LIST",
 	  "these fields, each as NAME or NAME%WIDTH" },
 	{ "helpformat", 'e', &type_flag, AT(list_fields), NULL,
@@ -155,11 +157,13 @@ static const struct share_field {
 static void choose_columns(struct options *o, struct vec *chosen)
 {
 	bool usual = !o->format.n;
+	struct strs items = { 0 };
 
+	strs_extend(&items, o->format.v);
 	if (usual)
-		strs_split(&o->format,
-			   o->long_form ? LONG_FORMAT : SHORT_FORMAT, ",");
-	EACH (char, item, &o->format) {
+		strs_split(&items, o->long_form ? LONG_FORMAT : SHORT_FORMAT,
+			   ",");
+	EACH (char, item, &items) {
 		const struct share_field *f = fields;
 		int width = table_take_width(item);
 
@@ -193,37 +197,46 @@ static int list_fields(void)
 	return 0;
 }
 
-int sshare_main(char **args)
+static void list(struct rpc *rpc, struct options *o)
 {
 	struct vec chosen = { 0 }, all = { 0 };
+	struct books_copy copy;
+
+	choose_columns(o, &chosen);
+	copy = copy_fetch(rpc, (struct books_query){ .users = o->users,
+						     .figures = true });
+	table_print_header(&o->table);
+	assoc_list_tree(copy.books->root, &all);
+	EACH (const struct assoc, a, &all) {
+		struct line line = { &copy, a,
+				     idmap_get(&copy.figures, a->id) };
+
+		if (!line.figures || !is_wanted(o, a))
+			continue;
+		for (const struct assoc *up = a->parent; up; up = up->parent)
+			line.indent += is_wanted(o, up);
+		EACH (const struct share_field, f, &chosen) {
+			f->print(&line, &o->table.cell);
+			table_end_cell(&o->table);
+		}
+	}
+	table_finish(&o->table);
+}
+
+int sshare_main(char **args)
+{
 	struct options o = { 0 };
 	struct rpc rpc = { 0 };
-	struct books_copy copy;
 
 	command_parse_options(options, &o, args, "[OPTION...]");
 	if (o.list_fields)
 		return list_fields();
 	if (!o.all && !o.users.n)
 		strs_give(&o.users, user_name(getuid()));
-	choose_columns(&o, &chosen);
-	copy = copy_fetch(&rpc, (struct books_query){ .users = o.users,
-						      .figures = true });
-	copy_check_cluster(&copy, o.clusters);
-	table_print_header(&o.table);
-	assoc_list_tree(copy.books->root, &all);
-	EACH (const struct assoc, a, &all) {
-		struct line line = { &copy, a,
-				     idmap_get(&copy.figures, a->id) };
-
-		if (!line.figures || !is_wanted(&o, a))
-			continue;
-		for (const struct assoc *up = a->parent; up; up = up->parent)
-			line.indent += is_wanted(&o, up);
-		EACH (const struct share_field, f, &chosen) {
-			f->print(&line, &o.table.cell);
-			table_end_cell(&o.table);
-		}
+	TOUR (t, &rpc, &o.scope) {
+		if (t.cluster)
+			tour_print_heading(&t);
+		list(&rpc, &o);
 	}
-	table_finish(&o.table);
 	return 0;
 }

@@ -18,9 +18,13 @@ int scontrol_set_debug(struct scontrol *s, char **words)
 	return 0;
 }
 
-int scontrol_shutdown(struct scontrol *s UNUSED, char **words)
+int scontrol_shutdown(struct scontrol *s, char **words)
 {
 	pid_t pid;
+
+	if (s->rpc.cluster)
+		fatal("cluster %s is stopped only from its own hosts",
+		      s->rpc.cluster);
 
 	if (!words[0])
 		return down_main(words);

@@ -12,16 +12,26 @@
 #include "exec/client/scontrol/scontrol.h"
 #include "exec/command.h"
 
+/* `filter` is the request's. Jobs that it names by id may be elsewhere. */
 static int send_order(struct scontrol *s, enum msg_type type,
-		      const void *request)
+		      const void *request, struct filter *filter)
 {
-	const struct outcome *outcome = scontrol_call(s, type, request);
+	struct tour_scope *scope = &s->report.scope;
+	bool failed = false;
 
-	EACH (const struct failure, failure, &outcome->failures)
-		complain("%s for job %s: %s",
-			 err_text(failure->code) ?: "Failure", failure->job,
-			 failure->message);
-	return outcome->failures.n > 0;
+	scope->refs = &filter->refs;
+	scope->local |= !filter->refs.n;
+	scope->federation = false;
+	TOUR (t, &s->rpc, scope) {
+		const struct outcome *outcome = scontrol_call(s, type, request);
+
+		EACH (const struct failure, failure, &outcome->failures)
+			complain("%s for job %s: %s",
+				 err_text(failure->code) ?: "Failure",
+				 failure->job, failure->message);
+		failed |= outcome->failures.n > 0;
+	}
+	return failed;
 }
 
 /* Jobs that are chosen by name fail silently where there are none. */
@@ -61,7 +71,7 @@ static int act(struct scontrol *s, char **words, enum action what)
 		require_match(s, &action.filter);
 	else if (!action.filter.refs.n)
 		fatal("no job given");
-	return send_order(s, MSG_ACT_ON_JOBS, &action);
+	return send_order(s, MSG_ACT_ON_JOBS, &action, &action.filter);
 }
 
 int scontrol_hold(struct scontrol *s, char **words)
@@ -115,7 +125,7 @@ static int requeue(struct scontrol *s, char **words, enum action what)
 	action.action = what;
 	if (incomplete)
 		action.filter.states = STATES_ALL & ~STATE_BIT(COMPLETED);
-	return send_order(s, MSG_ACT_ON_JOBS, &action);
+	return send_order(s, MSG_ACT_ON_JOBS, &action, &action.filter);
 }
 
 int scontrol_requeue(struct scontrol *s, char **words)
@@ -150,7 +160,7 @@ static int update(struct scontrol *s, const struct change *change,
 		fatal("No changes specified");
 	if (u->filter.names.n)
 		require_match(s, &u->filter);
-	return send_order(s, MSG_UPDATE_JOBS, u);
+	return send_order(s, MSG_UPDATE_JOBS, u, &u->filter);
 }
 
 static int update_by_id(struct scontrol *s, const struct change *change,
@@ -195,7 +205,7 @@ int scontrol_notify(struct scontrol *s, char **words)
 		print_safe(&message, *words);
 	}
 	action.message = message.p;
-	return send_order(s, MSG_ACT_ON_JOBS, &action);
+	return send_order(s, MSG_ACT_ON_JOBS, &action, &action.filter);
 }
 
 /* The id of the record that stands for the job, or for an array's task. */
@@ -208,6 +218,8 @@ static uint32_t record_of(struct scontrol *s, const char *text)
 	must(job_refs_parse(text ?: "", &query.filter.refs, &err), &err);
 	if (query.filter.refs.n != 1)
 		fatal("name one job");
+	s->report.scope.refs = &query.filter.refs;
+	tour_settle(&s->rpc, &s->report.scope);
 	query_queue(&s->rpc, &query, &views);
 	if (!views.n)
 		fatal("%s", err_text(E_INVALID_JOB_ID));

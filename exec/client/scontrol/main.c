@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/accounts/attrs.h"
 #include "core/text/quantity.h"
 #include "core/text/words.h"
 #include "exec/applets.h"
@@ -142,6 +143,7 @@ static const struct opt options[] = {
 	  "nodes in the state FUTURE too", "FUTURE" },
 	{ "hide", 0, &type_flag, AT(report.moot), .env = "ALL" },
 	{ "quiet", 'Q', &type_flag, AT(report.moot) },
+	{ "sibling", 0, &type_flag, AT(report.scope.federation) },
 	REPORT_OPTIONS(AT(report)),
 	{ "oneliner", 'o', &type_flag, AT(one_line), NULL,
 	  "a line for each record" },
@@ -163,21 +165,52 @@ static bool set_flag(struct scontrol *s, const struct strs *words)
 }
 
 /* In a process of its own, since a command exits when it fails. */
-static int run_apart(struct scontrol *s, char **words)
+static int apart(subcommand_fn *command, struct scontrol *s, char **words)
 {
 	int status = 1;
 	pid_t pid;
 
 	fflush(stdout);
+	rpc_close(&s->rpc); /* which no two processes may share */
 	pid = fork();
 	if (pid < 0)
 		fatal("cannot run the command: %m");
 	if (pid == 0) {
 		close(STDIN_FILENO); /* or exit() would rewind it */
-		command_exit(subcommand_run(subcommands, s, words, "keyword"));
+		command_exit(command(s, words));
 	}
 	waitpid(pid, &status, 0);
 	return status != 0;
+}
+
+static int run_here(struct scontrol *s, char **words)
+{
+	return subcommand_run(subcommands, s, words, "keyword");
+}
+
+static bool only_reads(const char *word)
+{
+	return word_starts(word, "show,ping,completing") &&
+	       !word_starts(word, "create");
+}
+
+/* Only without -M does a command look for the cluster of its jobs. */
+static int run(struct scontrol *s, char **words)
+{
+	struct tour_scope *scope = &s->report.scope;
+	int status = 0;
+
+	if (!scope_named(scope))
+		return run_here(s, words);
+	TOUR (t, &s->rpc, scope) {
+		if (scope->several && !only_reads(words[0]))
+			fatal("only show, ping and completing take several clusters; name one with -M");
+		if (scope->several && !s->report.json)
+			tour_print_heading(&t);
+		status |= scope->several ? apart(run_here, s, words)
+					 : run_here(s, words);
+	}
+	return status;
 }
 
 static int converse(struct scontrol *s)
@@ -200,7 +233,7 @@ static int converse(struct scontrol *s)
 		} else if (words.n && list_has("exit,quit,q", words.v[0])) {
 			break;
 		} else if (words.n && !set_flag(s, &words)) {
-			status |= run_apart(s, words.v);
+			status |= apart(run, s, words.v);
 		}
 		strs_free(&words);
 	}
@@ -222,8 +255,5 @@ int scontrol_main(char **args)
 	buf_adds(&usage, "\nOptions:");
 	report_parse(&opts, "SCONTROL_", args, usage.p);
 	report_cluster(&s.rpc, &s.report);
-	rpc_close(&s.rpc); /* which no two commands of a session may share */
-	return opts.operands.n ? subcommand_run(subcommands, &s,
-						opts.operands.v, "keyword")
-			       : converse(&s);
+	return opts.operands.n ? run(&s, opts.operands.v) : converse(&s);
 }

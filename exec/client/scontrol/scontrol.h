@@ -59,6 +59,9 @@ change_fn update_job, update_named_jobs, update_step;
 subcommand_fn scontrol_notify, scontrol_write, scontrol_wait_job,
 	scontrol_completing;
 
+/* federation.c */
+subcommand_fn show_federation;
+
 /* daemons.c */
 subcommand_fn scontrol_set_debug, scontrol_shutdown;
 

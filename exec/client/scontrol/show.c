@@ -69,6 +69,7 @@ static const struct subcommand entities[] = {
 	{ "reservationname", show_reservations },
 	{ "licenses", show_licenses },
 	{ "topology", show_topology },
+	{ "federation", show_federation },
 	{ "config", scontrol_show_config },
 	{ "assoc_mgr", show_books },
 	{ "aliases", show_aliases },

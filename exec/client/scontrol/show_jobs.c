@@ -141,8 +141,12 @@ static int show(struct scontrol *s, char **words, bool steps)
 	columns_from_layout(steps ? "" : job_tail, job_fields, &it.tail);
 	if (json)
 		document_open(&it.document, steps ? "steps" : "jobs");
-	query_walk(&s->rpc,
-		   &(struct job_walk){ &query, visit, &it, .no_jobs = steps });
+	s->report.scope.refs = &query.filter.refs;
+	TOUR (t, &s->rpc, &s->report.scope)
+		query_walk(&s->rpc,
+			   &(struct job_walk){
+				   &query, visit, &it, .no_jobs = steps,
+				   .lenient = s->report.scope.several });
 	if (json)
 		document_close(&it.document, &s->rpc);
 	output(&it.document.text);

@@ -7,6 +7,7 @@ int scontrol_top(struct scontrol *s, char **words)
 {
 	struct job_ids request = { 0 };
 	struct strs ids = { 0 };
+	struct vec refs = { 0 };
 	struct err err;
 
 	for (; *words; words++)
@@ -21,7 +22,10 @@ int scontrol_top(struct scontrol *s, char **words)
 
 		must(parse_u32(text, &id, &err), &err);
 		u32s_add(&request.ids, id);
+		must(job_refs_parse(text, &refs, &err), &err);
 	}
+	s->report.scope.refs = &refs;
+	tour_settle(&s->rpc, &s->report.scope);
 	scontrol_call(s, MSG_TOP, &request);
 	return 0;
 }
