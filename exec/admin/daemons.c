@@ -179,11 +179,20 @@ void start_joined(const char *home, const char *name)
 	await_nodes(home, &self);
 }
 
+static void require_right_to_stop(const char *home, const char *node)
+{
+	pid_t pid = home_daemon(home, node);
+
+	if (pid && kill(pid, 0) < 0 && errno == EPERM)
+		fatal("process %d is another user's, so nothing was stopped; run this as root",
+		      pid);
+}
+
 static pid_t ask_to_stop(const char *home, const char *node, bool for_good)
 {
 	pid_t pid = home_daemon(home, node);
 
-	if (pid && kill(pid, SIGTERM) < 0)
+	if (pid && kill(pid, SIGTERM) < 0 && errno != ESRCH)
 		fatal("cannot stop process %d: %m", pid);
 	if (for_good)
 		unlink(path_in(node ? home_node(home, node) : home,
@@ -196,6 +205,10 @@ void stop_daemons(const char *home, bool controller, const struct strs *nodes,
 {
 	struct u32s pids = { 0 };
 
+	if (controller)
+		require_right_to_stop(home, NULL);
+	EACH (const char, node, nodes)
+		require_right_to_stop(home, node);
 	if (controller)
 		u32s_add(&pids, ask_to_stop(home, NULL, for_good));
 	EACH (const char, node, nodes)

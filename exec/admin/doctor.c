@@ -150,6 +150,9 @@ static void leave_marker(struct exam *e)
 	int fd;
 
 	e->shared = user ? path_dir(user->pw_dir) : "/home";
+	/* Nobody exports the root. */
+	if (user && str_eq(e->shared, "/"))
+		e->shared = xstrdup(user->pw_dir);
 	marker = xasprintf("%s/" PROBE_MARKER "XXXXXX",
 			   user && getuid() != 0 ? user->pw_dir : e->shared);
 	fd = mkstemp(marker);
@@ -206,10 +209,14 @@ static void examine(struct exam *e, const char *host, const char *member)
 		     "not checked from a compute node; run this on a login host");
 		return;
 	}
+	if (!answer && !member) {
+		find(e, true, host,
+		     "its controller cannot be examined, as it is older than this sluice or does not answer; run `sluice restart` there with the newer executable");
+		return;
+	}
 	if (!answer) {
 		find(e, true, host, "%s; run `sluice doctor` there",
-		     !member ? "the controller did not answer"
-		     : is_controller
+		     is_controller
 			     ? "it is not standing by, so nothing would take over"
 			     : "its agent is not connected or does not answer");
 		return;

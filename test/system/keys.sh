@@ -77,10 +77,14 @@ chmod 644 $home/state/controller.key
 check "from a login host it also checks the controller" 1 "$(on door sluice doctor | grep -c 'head: .*controller.key is not private')"
 chmod 600 $home/state/controller.key
 
+echo SlurmUser=daemon >>$home/slurm.conf
+sluice restart >/dev/null
 controller=$(<$home/controller.pid)
+rejects "SlurmUser cannot restart root's agents" 'nothing was stopped' setpriv --reuid daemon --regid daemon --clear-groups sluice restart
+
 python3 -c "import sqlite3; sqlite3.connect('$home/state/sluice.db').execute('PRAGMA user_version = 999')"
 rejects "restart refuses a newer release's database" 'use a newer sluice' sluice restart
-check "before it stops anything" "$controller main" "$(<$home/controller.pid) $(sinfo -h -o %R)"
+check "and neither has stopped the controller" "$controller main" "$(<$home/controller.pid) $(sinfo -h -o %R)"
 
 srun -Q -w a sh -c 'echo $PPID >shepherd; until [ -e over ]; do sleep 0.1; done; echo unread' >/dev/null 2>&1 &
 eventually 1 grep -c . shepherd

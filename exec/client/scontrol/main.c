@@ -36,7 +36,8 @@ void *scontrol_call(struct scontrol *s, enum msg_type type, const void *request)
 	if (!reply)
 		EACH (const char, note, &s->rpc.notes)
 			complain("%s", note);
-	if (!reply && err_text(err.code))
+	if (!reply && err_text(err.code) &&
+	    !str_after(err.msg, err_text(err.code)))
 		fatal("%s: %s", err_text(err.code), err.msg);
 	if (!reply)
 		fatal("%s", err.msg);
