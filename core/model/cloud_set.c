@@ -254,6 +254,8 @@ static int check_combinations(const struct cloud_set *set, struct err *err)
 		{ set->max_price > 0 && !set->spot, "MaxPrice needs Spot=yes" },
 		{ set->max_distance && set->placement != SET_COMPACT,
 		  "MaxDistance needs Placement=compact" },
+		{ set->group_size && set->placement != SET_COMPACT,
+		  "GroupSize needs Placement=compact" },
 		{ set->memory && set->hw.mem > set->memory,
 		  "RealMemory is more than Memory" },
 	};
@@ -273,6 +275,9 @@ int cloud_set_complete(struct cloud_set *set, struct err *err)
 	    complete_size(set, cpus, err) < 0 ||
 	    check_combinations(set, err) < 0)
 		return err_wrap(err, "node set %s", set->name);
+	if (set->placement == SET_COMPACT && !set->group_size)
+		set->group_size =
+			largest_group(set->provider, set->max_distance);
 	if (!set->prefix)
 		set->prefix = xasprintf("%s-", set->name);
 	set->nodes = cloud_set_size(set) > 1

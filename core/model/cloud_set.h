@@ -36,7 +36,7 @@ RECORD(set_reservation, SET_RESERVATION)
 	F(6, U32, statics) \
 	F(7, U32, dynamics) /* once read, within max_cores */ \
 	F(8, U32, max_cores) \
-	F(9, U32, group_size) /* zero: the provider's limit */ \
+	F(9, U32, group_size) /* nodes in a placement group, if compact */ \
 	F(10, BOOL, spot) \
 	F(11, REAL, max_price) \
 	F(12, STRS, zones) /* in order of preference; may be empty */ \

@@ -177,3 +177,10 @@ bool machine_type_find(const char *provider, const char *name,
 			return true;
 	return str_eq(provider, "gce") && is_custom(name, out);
 }
+
+uint32_t largest_group(const char *provider, uint32_t distance)
+{
+	if (!str_eq(provider, "gce"))
+		return 100;
+	return distance == 1 ? 22 : distance == 2 ? 150 : 1500;
+}

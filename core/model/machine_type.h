@@ -15,3 +15,5 @@ struct machine_type {
 /* False if the provider, or that type of its, is not known here. */
 bool machine_type_find(const char *provider, const char *name,
 		       struct machine_type *out);
+/* The most machines in a placement group; a distance of zero is any. */
+uint32_t largest_group(const char *provider, uint32_t distance);

@@ -1,5 +1,6 @@
 #include "core/model/topology.h"
 
+#include "core/model/cloud_set.h"
 #include "core/text/hostlist.h"
 
 SCHEMA(net_switch, NET_SWITCH)
@@ -23,14 +24,21 @@ static struct net_switch *switch_named(const struct site *site,
 	return NULL;
 }
 
-static int read_line(const struct conf_line *line, void *arg, struct err *err)
+static struct net_switch *add_switch(struct site *site)
 {
-	struct site *site = arg;
 	struct net_switch *at = NEW(struct net_switch);
 
 	at->index = site->switches.n;
 	vec_add(&site->switches, at);
 	settings_init(settings, at);
+	return at;
+}
+
+static int read_line(const struct conf_line *line, void *arg, struct err *err)
+{
+	struct site *site = arg;
+	struct net_switch *at = add_switch(site);
+
 	for (uint32_t i = 0; i < line->keys.n; i++)
 		if (setting_apply(settings, at, line->keys.v[i],
 				  line->values.v[i], err) < 0)
@@ -44,6 +52,50 @@ static int read_line(const struct conf_line *line, void *arg, struct err *err)
 	return at->nodes ? site_select(site, at->nodes, &at->members, err) : 0;
 }
 
+/* A leaf for each of its placement groups, and above them one with its name. */
+static void add_groups(struct site *site, const struct cloud_set *set)
+{
+	uint32_t size = cloud_set_size(set),
+		 groups = DIV_UP((uint64_t)size, set->group_size);
+	struct net_switch *at;
+
+	for (uint32_t i = 0; i < groups; i++) {
+		uint32_t before = i * set->group_size;
+
+		at = add_switch(site);
+		at->name = xasprintf("%s.group%u", set->name, i + 1);
+		at->nodes =
+			xasprintf("%s[%u-%u]", set->prefix, before + 1,
+				  before + MIN(set->group_size, size - before));
+	}
+	at = add_switch(site);
+	at->name = xstrdup(set->name);
+	at->switches = xasprintf("%s.group[1-%u]", set->name, groups);
+}
+
+/* The top switch joins all, so that no job becomes impossible by this. */
+static void add_compact_sets(struct site *site)
+{
+	struct buf names = { 0 };
+	struct net_switch *at;
+
+	EACH (const struct cloud_set, set, &site->cloud_sets) {
+		if (set->placement == SET_COMPACT) {
+			add_groups(site, set);
+			buf_printf(&names, "%s,", set->name);
+		}
+	}
+	if (!names.len)
+		return;
+	at = add_switch(site);
+	at->name = xstrdup("all.others");
+	at->takes_rest = true;
+	buf_adds(&names, at->name);
+	at = add_switch(site);
+	at->name = xstrdup("all.nodes");
+	at->switches = buf_take(&names);
+}
+
 int topology_read(struct site *site, const char *slurm_conf, conf_read_fn *read,
 		  struct err *err)
 {
@@ -53,6 +105,8 @@ int topology_read(struct site *site, const char *slurm_conf, conf_read_fn *read,
 	    conffile_read_beside(slurm_conf, "topology.conf", read, read_line,
 				 site, err) < 0)
 		return -1;
+	if (!site->switches.n)
+		add_compact_sets(site);
 	if (!site->switches.n && !strcasestr(plugin, "none") &&
 	    !strcasestr(plugin, "default") && !strcasestr(plugin, "flat"))
 		strs_give(
@@ -77,6 +131,19 @@ static void resolve_leaf(const struct site *site, struct net_switch *leaf,
 	}
 }
 
+/* The other leaves come before it. */
+static void resolve_rest(const struct site *site, struct net_switch *leaf)
+{
+	EACH (struct node, node, &site->nodes) {
+		if (!node->leaf) {
+			bit_set(&leaf->members, node->index);
+			node->leaf = leaf->index + 1;
+		}
+	}
+	free(leaf->nodes);
+	leaf->nodes = site_fold(site, &leaf->members);
+}
+
 static int resolve(const struct site *site, struct net_switch *at,
 		   struct bitmap *done, int depth, struct err *err)
 {
@@ -91,8 +158,10 @@ static int resolve(const struct site *site, struct net_switch *at,
 			"switch %s is in a loop, or more than %d levels down",
 			at->name, SWITCH_LEVELS_MAX);
 	bitmap_free(&at->members);
-	rc = hostlist_expand(at->switches ?: at->nodes, &names, err);
-	if (!at->switches)
+	rc = hostlist_expand(at->switches ?: at->nodes ?: "", &names, err);
+	if (at->takes_rest)
+		resolve_rest(site, at);
+	else if (!at->switches)
 		resolve_leaf(site, at, &names);
 	for (uint32_t i = 0; rc == 0 && at->switches && i < names.n; i++) {
 		struct net_switch *below = switch_named(site, names.v[i]);

@@ -16,11 +16,13 @@ enum { SWITCH_LEVELS_MAX = 16 };
 struct net_switch {
 	MEMBERS(NET_SWITCH)
 	uint32_t index;
+	bool takes_rest; /* a leaf, of the nodes that are under no other */
 	struct bitmap members; /* all nodes below it */
 };
 DECLARE(net_switch)
 
-/* Reads the one beside that slurm.conf, if TopologyPlugin asks for a tree. */
+/* Reads the one beside that slurm.conf, if TopologyPlugin asks for a tree.
+ * Without one, the placement groups of node sets become switches. */
 int topology_read(struct site *site, const char *slurm_conf, conf_read_fn *read,
 		  struct err *err);
 /* Works out each switch's level and nodes, and each node's leaf. */

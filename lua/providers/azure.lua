@@ -22,7 +22,6 @@ local M = {
 local VERSION = "?api-version=2024-07-01"
 local SUBSCRIPTION = "/subscriptions/{subscriptionId}" -- az fills it in
 local VMS = "/providers/Microsoft.Compute/virtualMachines" .. VERSION
-local GROUP_SIZE = 100
 local OPERATION_SECONDS, POLL_SECONDS_MAX, LAGGING_POLLS = 900, 15, 6
 
 local POWER_STATES = {
@@ -136,7 +135,7 @@ end
 local function place(order, where, machine)
 	local set = order.set
 	local name = ("%s-%s-%s%s-%d"):format(order.cluster, set.name, where.location,
-		where.zones and where.zones[1] or "", (machine.number - 1) // (set.group_size or GROUP_SIZE))
+		where.zones and where.zones[1] or "", machine.group)
 	local near = { id = resource(where.group, "Microsoft.Compute/proximityPlacementGroups", name) }
 	local fabric = not where.zones and not set.spot
 		and { id = resource(where.group, "Microsoft.Compute/availabilitySets", name) } or nil

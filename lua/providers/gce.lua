@@ -26,8 +26,7 @@ local STATES = {
 	STOPPED = "stopped", SUSPENDED = "stopped", TERMINATED = "stopped",
 }
 
--- The most machines in a placement policy, by its greatest distance.
-local GROUP_SIZES = { 22, 150, 1500 }
+local DISTANCE_MAX = 3
 local OPERATION_SECONDS, POLL_SECONDS_MAX = 900, 15
 
 local function append(list, more)
@@ -61,7 +60,7 @@ end
 function M.check(set)
 	if #set.zones == 0 then
 		error("the provider gce needs Zones", 0)
-	elseif set.max_distance and not GROUP_SIZES[set.max_distance] then
+	elseif set.max_distance and set.max_distance > DISTANCE_MAX then
 		error("MaxDistance is 1, 2 or 3 with the provider gce", 0)
 	end
 	for _, zone in ipairs(set.zones) do
@@ -98,10 +97,8 @@ function M.list(order)
 end
 
 local function policy_name(order, machine)
-	local set = order.set
-	local distance = set.max_distance or #GROUP_SIZES
-	local group = (machine.number - 1) // (set.group_size or GROUP_SIZES[distance])
-	return ("%s-%s-%s%d-%d"):format(order.cluster, set.name, order.zone:match("%w+$"), distance, group)
+	return ("%s-%s-%s%d-%d"):format(
+		order.cluster, order.set.name, order.zone:match("%w+$"), order.set.max_distance or DISTANCE_MAX, machine.group)
 end
 
 local function make_policies(order, machines)

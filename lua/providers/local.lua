@@ -5,7 +5,7 @@ local M = {
 	options = { "^capacity$", "^capacity%..", "^quota$" },
 	ignores = {
 		"MachineType", "Image", "Project", "Subnet", "Identity", "DiskGB", "PublicAddress", "Binary",
-		"CloudInit", "MaxPrice", "Placement", "GroupSize", "Mount", "Reservation",
+		"CloudInit", "MaxPrice", "MaxDistance", "Mount", "Reservation",
 	},
 	faults = { capacity = { "has no room" }, quota = { "quota of" } },
 }

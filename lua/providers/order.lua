@@ -13,7 +13,7 @@ local optional = {
 	MachineType = "machine_type", Image = "image", Project = "project", Subnet = "subnet",
 	Identity = "identity", DiskGB = "disk_gigabytes", PublicAddress = "public_address",
 	Binary = "binary", CloudInit = "cloud_init", MaxPrice = "max_price",
-	MaxDistance = "max_distance", GroupSize = "group_size", Placement = "compact",
+	MaxDistance = "max_distance",
 	Mount = function(set) return set.mounts[1] end,
 	Reservation = function(set) return set.reservation.name end,
 	ReservationBlock = function(set) return set.reservation.block end,
@@ -183,7 +183,8 @@ local function choose(order, ours, others)
 			machine.fault = "exists"
 			machine.error = found and "it has already been made" or "a machine that is not ours has that name"
 		else
-			machine.number = math.tointeger(machine.name:sub(#order.set.prefix + 1)) or 1
+			local number = math.tointeger(machine.name:sub(#order.set.prefix + 1)) or 1
+			machine.group = order.set.compact and (number - 1) // order.set.group_size + 1 or nil
 			table.insert(chosen, machine)
 		end
 	end

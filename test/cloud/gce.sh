@@ -40,8 +40,8 @@ check "a list has all pages" "running $a,running $a,running $b" "$(tally htc lis
 
 check "compact machines" "mpi-2 running $a,mpi-3 running $a" "$(order mpi create $a mpi-{2,3})"
 check "share a policy that exists" "mpi-1 running $a" "$(order mpi create $a mpi-1)"
-check "in groups" "a2-0 a2-0 a2-1" "$(for n in 1 2 3; do made mpi-$n '.resourcePolicies[0] | sub(".*mpi-"; "")'; done | paste -sd' ')"
-check "at a greatest distance" "COLLOCATED 2" "$(made sluice-test-mpi-a2-0 '.groupPlacementPolicy | .collocation, .maxDistance')"
+check "in groups" "a2-1 a2-1 a2-2" "$(for n in 1 2 3; do made mpi-$n '.resourcePolicies[0] | sub(".*mpi-"; "")'; done | paste -sd' ')"
+check "at a greatest distance" "COLLOCATED 2" "$(made sluice-test-mpi-a2-1 '.groupPlacementPolicy | .collocation, .maxDistance')"
 check "with one thread on a core" "1 TERMINATE" "$(made mpi-1 '.advancedMachineFeatures.threadsPerCore, .scheduling.onHostMaintenance')"
 check "another cluster's machine" "gpu-1 running $a" "$(LABEL=theirs order gpu create $a gpu-1)"
 check "uses a shared reservation's sub-block" "SPECIFIC_RESERVATION projects/owner/reservations/r/reservationBlocks/b/reservationSubBlocks/s" \

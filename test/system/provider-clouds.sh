@@ -78,6 +78,13 @@ wrong "cannot read" "Provider=local StartupScript=missing.sh"
 echo "NodeSet=s Static=1 Provider=local Image=i" >idle.conf
 check "a key without effect is named" 1 "$("$SLUICE" config check idle.conf 2>&1 | grep -c 'Image has no effect')"
 
+# Each run of such lines in the guide is a file.
+mkdir guide
+touch guide/add-users.sh
+awk '/^ *(ClusterName|NodeName|NodeSet|PartitionName)=/ || more { print >"guide/" n ".conf"; more = /\\$/; next } { n++ }' "$tests/../docs/cloud.md"
+check "the guide's examples are valid" "nodes=10 nodes=144 nodes=16 nodes=28" \
+	"$(for file in guide/*.conf; do "$SLUICE" config check "$file" 2>&1; done | cut -d' ' -f1 | sort | paste -sd' ')"
+
 # The script writes to the system's folders, so it gets empty ones.
 needs_root
 mkdir -p root/{etc,bin,lib,run}

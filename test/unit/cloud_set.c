@@ -80,6 +80,36 @@ TEST(a_partition_mixes_sets_and_prefers_what_is_paid_for)
 	site_free(site);
 }
 
+static void expect_on(struct rig *r, const char *options, const char *wanted)
+{
+	uint32_t id = rig_submit(r, options);
+	struct bitmap nodes = { 0 };
+	char *got;
+
+	EACH (const struct share, share, &job_find(r->c, id)->shares)
+		bit_set(&nodes, site_node(r->c->site, share->name)->index);
+	got = site_fold(r->c->site, &nodes);
+	assert_string_equal(got, wanted);
+	bitmap_free(&nodes);
+	free(got);
+}
+
+TEST(a_job_keeps_to_one_placement_group_if_it_can)
+{
+	struct rig r;
+
+	rig_start(
+		&r,
+		"NodeName=own[1-2]\n"
+		"NodeSet=s Provider=local Static=9 Placement=compact GroupSize=3\n"
+		"PartitionName=p Nodes=ALL Default=yes\n");
+	expect_on(&r, "-N1 -w s-1", "s-1");
+	expect_on(&r, "-N3 -x s-9", "s-[4-6]");
+	expect_on(&r, "-N4", "s-[2,7-9]");
+	expect_on(&r, "-N3", "own[1-2],s-3");
+	rig_stop(&r);
+}
+
 TEST(a_mistake_in_a_set_is_named)
 {
 	static const char *const rows[][2] = {
@@ -119,4 +149,5 @@ TEST(a_mistake_in_a_set_is_named)
 
 MAIN(CASE(a_set_has_the_hardware_of_its_machine_type),
      CASE(a_partition_mixes_sets_and_prefers_what_is_paid_for),
+     CASE(a_job_keeps_to_one_placement_group_if_it_can),
      CASE(a_mistake_in_a_set_is_named))
