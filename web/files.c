@@ -1,6 +1,8 @@
 /* The page's files, compiled in. */
 #include "web/server.h"
 
+#include "core/base/embed.h"
+
 #define MODULES(F) \
 	F(app) \
 	F(api) \
@@ -19,15 +21,12 @@
 	F(timeline) \
 	F(usage)
 
-#define EMBED_FILE(symbol, name) \
-	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"web/page/" name \
-		"\"\n.byte 0\n.popsection"); \
-	extern const char symbol[] __attribute__((visibility("hidden")));
+#define EMBED_PAGE(symbol, name) EMBED_FILE(symbol, "web/page/" name);
 
-EMBED_FILE(page_html, "index.html")
-EMBED_FILE(page_css, "style.css")
-EMBED_FILE(page_icon, "icon.svg")
-#define F(name) EMBED_FILE(page_##name##_js, #name ".js")
+EMBED_PAGE(page_html, "index.html")
+EMBED_PAGE(page_css, "style.css")
+EMBED_PAGE(page_icon, "icon.svg")
+#define F(name) EMBED_PAGE(page_##name##_js, #name ".js")
 MODULES(F)
 #undef F
 

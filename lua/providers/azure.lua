@@ -254,15 +254,13 @@ local function describe(order, where, machine)
 end
 
 -- The list lags behind, so for some time it may lack a machine, or show the end
--- of the operation before. A machine that is being made has no such one.
-local function is_settled(status, goal, polls, is_new)
+-- of the operation before ours. `begun` says that ours has been seen.
+local function is_settled(status, goal, overdue, begun)
 	if not status then
-		return goal == "gone" or polls > LAGGING_POLLS
-	elseif status.power == goal then
-		return true
+		return goal == "gone" or overdue
 	end
-	local ended = status.operation == "failed" or status.operation == "succeeded"
-	return ended and (polls > LAGGING_POLLS or is_new and status.error ~= nil)
+	return status.power == goal or status.operation == "failed" and begun
+		or (status.operation == "failed" or status.operation == "succeeded") and overdue
 end
 
 -- Sends each machine's request, and waits until it has reached the goal or failed.
@@ -276,13 +274,15 @@ local function send(order, machines, goal, request)
 		waiting[machines[i]] = outcome.ok or nil
 		machines[i].error = machines[i].error or not outcome.ok and outcome.errors or nil
 	end
-	local deadline, polls = os.time() + OPERATION_SECONDS, 0
+	local deadline, polls, begun = os.time() + OPERATION_SECONDS, 0, {}
 	while next(waiting) and os.time() < deadline do
 		sluice.sleep(math.min(1.5 ^ polls, POLL_SECONDS_MAX))
 		polls = polls + 1
 		local ok, all = pcall(statuses, order.set)
 		for machine in pairs(ok and waiting or {}) do
-			if is_settled(all[machine.id:lower()], goal, polls, goal == "running" and order.verb == "create") then
+			local status = all[machine.id:lower()]
+			begun[machine] = begun[machine] or status and status.operation ~= "failed"
+			if is_settled(status, goal, polls > LAGGING_POLLS, begun[machine] or machine.state == "gone") then
 				waiting[machine] = nil
 			end
 		end

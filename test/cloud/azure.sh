@@ -45,7 +45,7 @@ limits '{}'
 check "a list has all pages" "running $a,running $a,running $b" "$(tally htc list)"
 
 check "compact machines, in the resource group's location" "mpi-2 running westus2,mpi-3 running westus2" "$(order mpi create - mpi-{2,3})"
-check "are in groups" "westus2-0 westus2-0 westus2-1 westus2-1" \
+check "are in groups" "westus2-1 westus2-1 westus2-2 westus2-2" \
 	"$(for n in 2 3; do made mpi-$n '.properties | .proximityPlacementGroup.id, .availabilitySet.id | sub(".*mpi-"; "")'; done | paste -sd' ')"
 check "another cluster's machine" "gpu-1 running westus2" "$(LABEL=theirs order gpu create - gpu-1)"
 check "uses a shared reservation" /subscriptions/owner/resourceGroups/shared/providers/Microsoft.Compute/capacityReservationGroups/r \
