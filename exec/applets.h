@@ -73,6 +73,13 @@ enum applet_kind {
 	F("sdiag", sdiag, LINKED, "show the controller's counters") \
 	F("sjobexitmod", sjobexitmod, LINKED, \
 	  "set a past job's derived exit code and comment") \
+	F("qsub", qsub, LINKED, "submit a PBS script") \
+	F("qstat", qstat, LINKED, "list jobs as PBS does") \
+	F("qdel", qdel, LINKED, "cancel jobs as PBS does") \
+	F("pbsnodes", pbsnodes, LINKED, "list nodes as PBS does") \
+	F("bsub", bsub, LINKED, "submit an LSF script or a command") \
+	F("bjobs", bjobs, LINKED, "list jobs as LSF does") \
+	F("bkill", bkill, LINKED, "cancel or signal jobs as LSF does") \
 	F("slurmctld", slurmctld, LINKED | DAEMON, "the controller") \
 	F("slurmd", slurmd, LINKED | DAEMON, "a node's agent") \
 	F("output-reader", output_reader, OWN, NULL) \

@@ -76,8 +76,8 @@ void command_exit(int status)
 	_exit(status ?: command_fell_short);
 }
 
-static void warn_if_idle(const struct opt *opt, const char *text UNUSED,
-			 void *arg UNUSED)
+void command_warn_if_idle(const struct opt *opt, const char *text UNUSED,
+			  void *arg UNUSED)
 {
 	if (opt_is_idle(opt))
 		say("warning: --%s has no effect here", opt->name);
@@ -88,7 +88,7 @@ void command_parse(struct opts *o, char *const *args, const char *usage)
 	struct buf text = { 0 };
 	struct err err;
 
-	o->seen = o->seen ?: warn_if_idle;
+	o->seen = o->seen ?: command_warn_if_idle;
 	must(opts_parse(o, args, &err), &err);
 	if (o->help && command_explain) {
 		command_explain(o, usage, &text);

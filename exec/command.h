@@ -29,6 +29,9 @@ extern void (*command_explain)(const struct opts *o, const char *usage,
 void command_parse_options(const struct opt *table, void *target,
 			   char *const *args, const char *usage);
 
+/* What command_parse() does with each option, unless `seen` is set. */
+void command_warn_if_idle(const struct opt *opt, const char *text, void *arg);
+
 /* Writes the text to standard output and empties it. */
 void output(struct buf *text);
 /* The same, once there is enough to be worth a write. */

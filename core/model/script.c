@@ -121,7 +121,7 @@ static int read_words(const struct reader *r, const char *text, struct err *err)
 	int rc = words_split(text, &words, err);
 
 	if (rc == 0 && r->pbs)
-		pbs_translate(r->o, r->line, &words, &translated);
+		rc = pbs_translate(r->o, r->line, &words, &translated, err);
 	if (rc == 0)
 		rc = opts_parse(&opts, r->pbs ? translated.v : words.v, err);
 	if (rc == 0 && opts.operands.n)
@@ -181,7 +181,12 @@ static void hint_at_near_miss(const struct reader *r, const char *line)
 				r->o,
 				"line %u is ignored, because it is indented; move #SBATCH to the start of the line",
 				r->line);
-		else if (str_eq(typed, "#BSUB") || str_eq(typed, "#SLURM") ||
+		else if (str_eq(typed, "#BSUB"))
+			add_hint(
+				r->o,
+				"line %u is ignored, because it starts with #BSUB; use #SBATCH, or submit with bsub",
+				r->line);
+		else if (str_eq(typed, "#SLURM") ||
 			 (speller.best && speller.distance <= 2 &&
 			  isalpha((unsigned char)word[1]) &&
 			  !strstr(typed + 2, "SBATCH")))

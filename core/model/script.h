@@ -15,5 +15,5 @@ int script_read(struct job_opts *o, const char *script, const char *name,
 		struct err *err);
 
 /* pbs.c: turns qsub's options into sbatch's, with a hint for each left out. */
-void pbs_translate(struct job_opts *o, uint32_t line, const struct strs *words,
-		   struct strs *out);
+int pbs_translate(struct job_opts *o, uint32_t line, const struct strs *words,
+		  struct strs *out, struct err *err);

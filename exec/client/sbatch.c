@@ -104,7 +104,7 @@ static void print_receipt(const struct job_opts *o, uint32_t job,
 	putchar('\n');
 }
 
-static int await_end(struct rpc *rpc, uint32_t job)
+int sbatch_await_end(struct rpc *rpc, uint32_t job)
 {
 	const struct job_news *news;
 	struct err err;
@@ -181,5 +181,5 @@ int sbatch_main(char **args)
 		components_submit(&rpc, &components, *s, &ids, FAILURE_TEXT);
 	}
 	print_receipt(o, ids.v[0], cluster);
-	return o->wait ? await_end(&rpc, ids.v[0]) : 0;
+	return o->wait ? sbatch_await_end(&rpc, ids.v[0]) : 0;
 }

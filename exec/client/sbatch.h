@@ -2,6 +2,9 @@
 #pragma once
 
 #include "core/model/proto.h"
+#include "exec/rpc.h"
 
 /* Reads a command line and its script; prints and exits on a mistake. */
 struct submission *sbatch_read(char **args);
+/* Waits for the job, and returns the exit status of --wait. */
+int sbatch_await_end(struct rpc *rpc, uint32_t job);

@@ -16,23 +16,30 @@ static bool describes_job(const char *var)
 }
 
 /* Values may be secrets, and anyone can read the line. */
-static size_t public_length(const struct job_opts *o, const char *word)
+static size_t public_length(const struct strs *secrets, const char *word)
 {
-	const char *list = o->spec.export,
-		   *at = list && strchr(list, '=') ? strstr(word, list) : NULL;
+	size_t n = strlen(word);
 
-	return at ? at - word + strcspn(at, "=") + 1 : strlen(word);
+	EACH (const char, list, secrets) {
+		const char *at =
+			list && strchr(list, '=') ? strstr(word, list) : NULL;
+
+		if (at)
+			n = MIN(n, at - word + strcspn(at, "=") + 1);
+	}
+	return n;
 }
 
 void submit_note_line(struct job_opts *o, const char *command,
-		      char *const *args)
+		      char *const *args, const struct strs *secrets)
 {
 	enum { LINE_MOST = 1024 };
 	struct buf line = { 0 };
 
 	buf_adds(&line, command);
 	for (; *args && line.len < LINE_MOST; args++) {
-		size_t n = MIN(public_length(o, *args), LINE_MOST - line.len);
+		size_t n = MIN(public_length(secrets, *args),
+			       LINE_MOST - line.len);
 
 		buf_printf(&line, " %.*s%s", (int)n, *args,
 			   (*args)[n] ? "..." : "");
@@ -70,7 +77,7 @@ struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 cmd == SBATCH	 ? "sbatch"
 			 : cmd == SALLOC ? "salloc"
 					 : "srun",
-			 args);
+			 args, &(struct strs){ &o->spec.export, 1 });
 	return opts.operands;
 }
 

@@ -10,9 +10,10 @@
  * returns the operands. */
 struct strs submit_parse(struct job_opts *o, uint32_t cmd, char **args,
 			 const char *usage);
-/* Records the command line, for sacct's SubmitLine. */
+/* Records the command line, for sacct's SubmitLine, without the values in the
+ * `secrets`, which are lists of variables. */
 void submit_note_line(struct job_opts *o, const char *command,
-		      char *const *args);
+		      char *const *args, const struct strs *secrets);
 /* Adds where and how the command was run, and settles times and paths. */
 void submit_complete(struct job_opts *o);
 /* Packs the variables that --export chooses, and the limits to propagate. */

@@ -108,7 +108,8 @@ enum claim_state claim_read(const char *spool, const struct run_id *run,
 
 void claim_remove(const char *spool, const struct run_id *run)
 {
-	static const char *const suffixes[] = { CLAIM_SCRIPT, CLAIM_SOCKET,
+	static const char *const suffixes[] = { CLAIM_HOSTS, CLAIM_LOGINS,
+						CLAIM_SCRIPT, CLAIM_SOCKET,
 						"" };
 
 	for (size_t i = 0; i < LEN(suffixes); i++) {

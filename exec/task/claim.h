@@ -9,6 +9,8 @@
 #include "core/model/proto.h"
 
 #define CLAIM_STUCK ".stuck" /* outlasts the claim: see stuck.c */
+#define CLAIM_HOSTS ".hosts" /* PBS_NODEFILE */
+#define CLAIM_LOGINS ".logins" /* see login.c */
 #define CLAIM_SCRIPT ".sh"
 #define CLAIM_SOCKET ".socket" /* where a shepherd waits for a new agent */
 

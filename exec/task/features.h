@@ -35,6 +35,7 @@ struct feature {
 
 #define FEATURES(F) \
 	F(inherit) \
+	F(foreign) \
 	F(bind) \
 	F(cgroup) \
 	F(gpus) \
