@@ -6,6 +6,7 @@
 # make release    a tarball, a deb and an rpm that need only glibc 2.28
 # make test-package, make test-clients  try those in bare systems, and real clients
 # make test-cloud  the providers, with the real gcloud and az against a stand-in API
+# make test-moving  moves a running Debian Slurm over, as root
 # make bench      the scale benchmark, as root; SCALE=0.1 sets its size
 # make bench-history  times sacct and sreport over five million finished jobs
 # make bench-web  times the page's requests with 100,000 jobs and 10,000 nodes
@@ -136,6 +137,12 @@ $(BUILD)/test/web/flood: $(BUILD)/test/web/flood.o $(BUILD)/libsluice.a
 bench-web: all
 	@$(MAKE) --no-print-directory $(BUILD)/test/web/flood
 	@SLUICE='$(abspath $(PROGRAM))' FLOOD='$(abspath $(BUILD))/test/web/flood' test/web/scale
+
+.PHONY: test-moving
+test-moving: all
+	@test/packages slurm
+	@SLUICE=$(abspath $(PROGRAM)) test/moving/run | tee $(BUILD)/moving.log
+	@grep -q '^ok.*the next job' $(BUILD)/moving.log && ! grep -q '^FAIL' $(BUILD)/moving.log
 
 bench: all
 	@$(MAKE) --no-print-directory -j$(JOBS) $(BUILD)/test/scale/generator

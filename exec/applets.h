@@ -46,6 +46,7 @@ enum applet_kind {
 	F("purge", purge, OWN, "delete or archive old jobs") \
 	F("import", import, OWN, \
 	  "take in past jobs from Slurm, or from an archive") \
+	F("pam", pam, OWN, "for pam_exec: tie ssh logins to jobs") \
 	F("wait", wait, OWN, "wait until jobs have ended") \
 	F("events", events, OWN, "follow the changes of jobs and nodes") \
 	F("web", web, OWN, "see and steer the cluster in a browser") \

@@ -11,8 +11,6 @@
 #include "core/os/process.h"
 #include "core/text/hostlist.h"
 
-#define SYSTEM_HOME "/var/lib/sluice"
-
 static char *absolute(const char *path)
 {
 	char *cwd, *whole;

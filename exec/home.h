@@ -3,6 +3,7 @@
 
 #include "core/model/site.h"
 
+#define SYSTEM_HOME "/var/lib/sluice"
 #define HOME_BIN "bin"
 #define HOME_CONF "slurm.conf" /* a link, if the file is elsewhere */
 #define HOME_SOCKET \

@@ -54,3 +54,8 @@ int books_change(struct books *b, const struct books_change *change,
 void dump_write(struct buf *out, const struct books *b, const char *cluster);
 /* Adds a struct books_order for each thing that the text describes. */
 int dump_read(const char *text, struct vec *orders, struct err *err);
+
+/* qos_table.c: the same from `sacctmgr -P show qos`. A value that cannot be set
+ * here is named in `left_out`. */
+int qos_table_read(const char *text, struct vec *orders, struct strs *left_out,
+		   struct err *err);

@@ -2,6 +2,7 @@
 
 #include "core/text/date.h"
 #include "core/text/quantity.h"
+#include "core/text/ranges.h"
 
 enum { LONGEST_RUN_YEARS = 5, CLOCK_SLACK = 86400 };
 
@@ -14,6 +15,21 @@ typedef int cell_fn(struct job *j, void *member, char *text, struct err *err);
 CELL(read_text)
 {
 	str_set(member, text);
+	return 0;
+}
+
+/* Exported values may be secrets, and anyone can read the line. */
+CELL(read_line_start)
+{
+	const char *list =
+		strstr(text, " --export=") ?: strstr(text, " --export ");
+	const char *value =
+		list ? strchr(list + strlen(" --export="), '=') : NULL;
+
+	free(*(char **)member);
+	*(char **)member =
+		value ? xasprintf("%.*s=...", (int)(value - text), text)
+		      : xstrdup(text);
 	return 0;
 }
 
@@ -40,6 +56,13 @@ CELL(read_id)
 	joint = *p;
 	p += strspn(p, "_+[");
 	scan_number(&p, UINT32_MAX, &part);
+	if (joint == '_' && strchr(text, '[')) {
+		char *ranges = strchr(text, '[') + 1;
+
+		/* sacct cuts a long list short, and then the first task stands
+		 * for all. */
+		ranges_parse(strsep(&ranges, "%]"), &j->array_tasks, err);
+	}
 	if (joint == '_') {
 		j->array_id = id;
 		j->array_task = part;
@@ -141,14 +164,64 @@ CELL(read_tres)
 	return 0;
 }
 
-#define OF_JOB(member) offsetof(struct job, member), false
-#define OF_SPEC(member) offsetof(struct spec, member), true
+CELL(read_asked)
+{
+	j->asked = j->asked ?: NEW(struct tres);
+	return read_tres(j, j->asked, text, err);
+}
+
+CELL(read_flags)
+{
+	for (uint8_t how = 0; started_by_names[how]; how++)
+		if (list_has(text, started_by_names[how]))
+			j->started_by = how;
+	return 0;
+}
+
+/* [[D-]H:]M:S[.FRACTION], as microseconds */
+CELL(read_cpu_time)
+{
+	const char *whole = strsep(&text, ".");
+	uint64_t fraction = 0;
+	int64_t seconds;
+
+	if (parse_seconds(whole, &seconds, err) < 0)
+		return -1;
+	for (uint64_t unit = 100000; text && *text >= '0' && *text <= '9';
+	     unit /= 10)
+		fraction += (*text++ - '0') * unit;
+	*(uint64_t *)member =
+		MIN(MAX(seconds, 0), INT64_C(1) << 40) * 1000000 + fraction;
+	return 0;
+}
+
+CELL(read_bytes)
+{
+	static const char units[] = "KMGTP";
+	char *unit;
+	double bytes = strtod(text, &unit);
+
+	for (const char *u = *unit ? strchr(units, *unit) : NULL;
+	     u && u >= units; u--)
+		bytes *= 1024;
+	if (unit == text || (*unit && (unit[1] || !strchr(units, *unit))) ||
+	    !(bytes >= 0 && bytes < 0x1p62))
+		return err_set(err, "\"%s\" is not a size", text);
+	*(uint64_t *)member = (uint64_t)bytes;
+	return 0;
+}
+
+enum record { IN_JOB, IN_SPEC, IN_STEP };
+
+#define OF_JOB(member) offsetof(struct job, member), IN_JOB
+#define OF_SPEC(member) offsetof(struct spec, member), IN_SPEC
+#define OF_STEP(member) offsetof(struct step, member), IN_STEP
 
 static const struct past_column {
 	const char *names;
 	cell_fn *read;
 	size_t offset;
-	bool of_spec;
+	enum record record;
 	const char *blanks; /* the ways in which it says nothing */
 } columns[] = {
 	{ "JobID", read_id },
@@ -177,6 +250,14 @@ static const struct past_column {
 	{ "AllocCPUS,NCPUS", read_number, OF_JOB(tres.cpus) },
 	{ "AllocNodes,NNodes", read_number, OF_JOB(tres.nodes) },
 	{ "NodeList", read_text, OF_JOB(node_list), "None assigned" },
+	{ "DerivedExitCode", read_status, OF_JOB(derived_status) },
+	{ "Flags", read_flags },
+	{ "ReqTRES", read_asked },
+	{ "SubmitLine", read_line_start, OF_SPEC(submit_line) },
+	{ "NTasks", read_number, OF_STEP(ntasks) },
+	{ "UserCPU", read_cpu_time, OF_STEP(usage.user_time) },
+	{ "SystemCPU", read_cpu_time, OF_STEP(usage.system_time) },
+	{ "MaxRSS", read_bytes, OF_STEP(usage.rss.extreme) },
 };
 
 static bool has_column(const struct past_layout *layout, const char *names)
@@ -195,7 +276,10 @@ int past_layout_read(struct past_layout *layout, char *headings,
 	bool sized = false;
 
 	layout->loose = UINT32_MAX;
-	for (const char *name; (name = strsep(&headings, "|"));) {
+	layout->separator =
+		strchr(headings, *PAST_SEPARATOR) ? *PAST_SEPARATOR : '|';
+	for (const char *name;
+	     (name = strsep(&headings, (char[]){ layout->separator, '\0' }));) {
 		const struct past_column *c = columns;
 
 		while (c < columns + LEN(columns) && !list_has(c->names, name))
@@ -220,13 +304,26 @@ int past_layout_read(struct past_layout *layout, char *headings,
 	return 0;
 }
 
+static uint32_t count_cells(const struct past_layout *layout, const char *line)
+{
+	uint32_t n = 1;
+
+	for (const char *p = line; (p = strchr(p, layout->separator)); p++)
+		n++;
+	return n;
+}
+
+bool past_line_goes_on(const struct past_layout *layout, const char *text)
+{
+	return layout->separator == *PAST_SEPARATOR &&
+	       count_cells(layout, text) < layout->columns.n;
+}
+
 static int split_cells(const struct past_layout *layout, char *line,
 		       struct vec *cells, struct err *err)
 {
-	uint32_t n = 1, wanted = layout->columns.n;
+	uint32_t n = count_cells(layout, line), wanted = layout->columns.n;
 
-	for (const char *p = line; (p = strchr(p, '|')); p++)
-		n++;
 	if (n < wanted || (n > wanted && layout->loose == UINT32_MAX))
 		return err_set(err,
 			       "it has %u fields, and the headings have %u", n,
@@ -236,35 +333,73 @@ static int split_cells(const struct past_layout *layout, char *line,
 
 		for (uint32_t bars = cells->n == layout->loose ? n - wanted : 0;
 		     bars; bars--)
-			line = strchrnul(line, '|') + 1;
-		strsep(&line, "|");
+			line = strchrnul(line, layout->separator) + 1;
+		strsep(&line, (char[]){ layout->separator, '\0' });
 		vec_add(cells, cell);
 	}
 	return 0;
 }
 
-static int read_cells(const struct past_layout *layout, const struct vec *cells,
-		      struct job *j, struct err *err)
+/* Cuts the step's name off each id, and returns it; NULL on a job's row. */
+static const char *take_step_name(const struct past_layout *layout,
+				  const struct vec *cells)
 {
+	const char *name = NULL;
+
 	for (uint32_t i = 0; i < cells->n; i++) {
 		const struct past_column *c = layout->columns.v[i];
+		char *dot = c && c <= &columns[1] ? strrchr(cells->v[i], '.')
+						  : NULL;
 
-		if (c && c <= &columns[1] && strchr(cells->v[i], '.'))
-			return PAST_STEP;
+		if (dot && !strchr(cells->v[i], '[')) {
+			*dot = '\0';
+			name = dot + 1;
+		}
 	}
+	return name;
+}
+
+static int read_cells(const struct past_layout *layout, const struct vec *cells,
+		      const struct past_row *row, struct err *err)
+{
+	char *const records[] = { (char *)row->job, (char *)row->job->spec,
+				  (char *)row->step };
+
 	for (uint32_t i = 0; i < cells->n; i++) {
 		const struct past_column *c = layout->columns.v[i];
 		char *text = cells->v[i];
 
 		if (c && *text && !list_has(c->blanks, text) &&
-		    c->read(j,
-			    (c->of_spec ? (char *)j->spec : (char *)j) +
-				    c->offset,
-			    text, err) < 0)
+		    c->read(row->job, records[c->record] + c->offset, text,
+			    err) < 0)
 			return err_wrap(err, "%.*s",
 					(int)strcspn(c->names, ","), c->names);
 	}
-	return j->end && job_has_ended(j) ? PAST_JOB : PAST_UNFINISHED;
+	return 0;
+}
+
+/* A step's row has been read as a job's. False if we keep no such step. */
+static bool make_step(struct step *step, const char *name,
+		      const struct job *as_job)
+{
+	struct err err;
+
+	if (str_eq(name, "batch") || str_eq(name, "interactive"))
+		step->id = *name == 'b' ? STEP_BATCH : STEP_INTERACTIVE;
+	else if (parse_u32(name, &step->id, &err) < 0 ||
+		 step->id >= STEP_FIRST_HIDDEN)
+		return false;
+	step->state = as_job->state;
+	step->status = as_job->status;
+	step->start = as_job->start;
+	step->end = as_job->end;
+	step->suspended = as_job->suspended;
+	step->name = xstrdup(as_job->spec->name ?: name);
+	step->node_list = xstrdup(as_job->node_list);
+	wire_merge(tres_schema, &step->tres, &as_job->tres);
+	step->usage.max_rss = step->usage.rss.extreme;
+	step->usage.tasks = step->usage.max_rss ? MAX(step->ntasks, 1) : 0;
+	return past_step_check(step, &err) == 0;
 }
 
 static void fill_gaps(struct job *j)
@@ -282,29 +417,55 @@ static void fill_gaps(struct job *j)
 }
 
 int past_line_read(const struct past_layout *layout, char *line, int64_t now,
-		   struct job **out, struct err *err)
+		   struct past_row *row, struct err *err)
 {
 	struct job *j = NEW(struct job);
 	struct vec cells = { 0 };
+	const char *step_name = NULL;
 	int rc;
 
 	*j = (struct job){ .uid = UINT32_MAX,
 			   .state = COMPLETED,
 			   .spec = NEW(struct spec) };
 	j->spec->time_limit = INFINITE;
-	rc = split_cells(layout, line, &cells, err) < 0
-		     ? -1
-		     : read_cells(layout, &cells, j, err);
-	vec_free(&cells);
-	if (rc == PAST_JOB) {
-		fill_gaps(j);
-		rc = past_job_check(j, now, err) < 0 ? -1 : PAST_JOB;
+	*row = (struct past_row){ j, NEW(struct step) };
+	rc = split_cells(layout, line, &cells, err);
+	if (rc == 0) {
+		step_name = take_step_name(layout, &cells);
+		rc = read_cells(layout, &cells, row, err);
 	}
-	if (rc == PAST_JOB)
-		*out = j;
-	else
-		wire_free(job_schema, j);
-	return rc;
+	vec_free(&cells);
+	if (rc < 0 || !step_name || !make_step(row->step, step_name, j)) {
+		wire_free(step_schema, row->step);
+		row->step = NULL;
+	}
+	if (rc < 0 || step_name)
+		return rc < 0 ? -1 : PAST_STEP;
+	if (!j->end || !job_has_ended(j))
+		return PAST_UNFINISHED;
+	fill_gaps(j);
+	return past_job_check(j, now, err) < 0 ? -1 : PAST_JOB;
+}
+
+bool past_row_is_of(const struct past_row *row, const struct job *j)
+{
+	return row->job->id == j->id && row->job->array_task == j->array_task;
+}
+
+void past_row_clear(struct past_row *row)
+{
+	wire_free(job_schema, row->job);
+	wire_free(step_schema, row->step);
+}
+
+int past_step_check(const struct step *step, struct err *err)
+{
+	if (step->state <= SUSPENDED || step->state >= NSTATES ||
+	    step->start <= 0 || step->end < step->start + step->suspended ||
+	    step_is_hidden(step))
+		return err_set(
+			err, "a step has not ended, or ends before it starts");
+	return 0;
 }
 
 int past_job_check(const struct job *j, int64_t now, struct err *err)

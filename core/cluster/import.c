@@ -69,38 +69,69 @@ static void charge(struct import *im, struct job *j)
 	wire_clear(sums_schema, &run.held);
 }
 
+/* So that new jobs do not take the numbers of old ones. */
+static void pass_id(struct cluster *c, uint32_t id)
+{
+	if (id >= c->site->conf.max_job_id || id <= c->counters.last_id)
+		return;
+	c->counters.last_id = id;
+	c->counters_dirty = true;
+}
+
 static void take_in(struct import *im, struct job *j)
 {
 	struct cluster *c = im->c;
 
 	j->imported = true;
 	j->serial = next_serial(c);
-	/* So that new jobs do not take the numbers of old ones. */
-	if (j->id < c->site->conf.max_job_id)
-		c->counters.last_id = MAX(c->counters.last_id, j->id);
+	pass_id(c, j->id);
 	if (j->start)
 		charge(im, j);
 	batch_put_job(c->batch, j);
 }
 
+/* A step's serial number is its job's place in the page, counted from one. */
+static int check_page(const struct job_page *page, int64_t now, struct err *err)
+{
+	if (page->jobs.n > IMPORT_JOBS_MOST)
+		return err_set(err, "at most %d jobs can be sent at once",
+			       IMPORT_JOBS_MOST);
+	EACH (const struct job, j, &page->jobs)
+		if (past_job_check(j, now, err) < 0)
+			return err_wrap(err, "job %u", j->id);
+	EACH (const struct step, step, &page->steps) {
+		if (!step->serial || step->serial > page->jobs.n)
+			return err_set(err, "a step lacks its job");
+		if (past_step_check(step, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int on_import_jobs(struct cluster *c, struct call *call, struct err *err)
 {
-	const struct vec *jobs = &((struct job_page *)call->body)->jobs;
+	const struct job_page *page = call->body;
 	struct import im = { c, .usage_since = usage_period_start(c) };
 	struct imported result = { 0 };
 
-	if (jobs->n > IMPORT_JOBS_MOST)
-		return err_set(err, "at most %d jobs can be sent at once",
-			       IMPORT_JOBS_MOST);
-	EACH (const struct job, j, jobs)
-		if (past_job_check(j, c->now, err) < 0)
-			return err_wrap(err, "job %u", j->id);
-	EACH (struct job, j, jobs) {
+	if (check_page(page, c->now, err) < 0)
+		return -1;
+	EACH (struct job, j, &page->jobs) {
+		j->serial = 0;
 		if (is_known(&im, j))
 			continue;
 		take_in(&im, j);
 		result.added++;
 	}
+	EACH (struct step, step, &page->steps) {
+		step->serial =
+			((const struct job *)page->jobs.v[step->serial - 1])
+				->serial;
+		if (step->serial)
+			batch_put_step(c->batch, step);
+	}
+	pass_id(c, page->used_ids);
+	counters_save(c);
 	idmap_free(&im.recalled);
 	map_free(&im.known, NULL);
 	cluster_reply(c, call->who->peer, MSG_IMPORT_JOBS, &result);

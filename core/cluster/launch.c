@@ -121,6 +121,9 @@ void step_launch_all(struct cluster *c, struct step *step)
 void step_control(struct cluster *c, const struct step *step,
 		  struct run_control control)
 {
+	/* A signal that a job expects would end its ssh sessions. */
+	if (control.what == CONTROL_SIGNAL && step->how && step->how->logins)
+		return;
 	control.run = step_run(step);
 	EACH (const struct share, share, &step->shares)
 		if (!share->done && share->node)

@@ -69,7 +69,7 @@ void step_start_batch(struct cluster *c, struct job *j)
 static void hand_to(struct cluster *c, struct step *step, peer_id owner,
 		    enum msg_type request)
 {
-	step->owner = owner;
+	step->owner = step->how->logins ? 0 : owner;
 	if (step->how->ends_job)
 		job_set_owner(c, step->job, owner);
 	attend(c, owner, step->job);

@@ -187,7 +187,7 @@ static void abandon(struct cluster *c, struct job *j, peer_id peer)
 	struct err err;
 
 	EACH (struct step, step, &j->steps) {
-		if (step->how && step->owner == peer) {
+		if (step->how && !step->how->logins && step->owner == peer) {
 			step->owner = 0;
 			step_stop(c, step, CANCELLED);
 		}

@@ -219,6 +219,25 @@ static int enter_task(struct task *task UNUSED, struct err *err)
 	return 0;
 }
 
+int cgroup_adopt(pid_t pid, struct err *err)
+{
+	for (const struct group *g = the.groups; g < the.groups + NCONTROLLERS;
+	     g++)
+		if (g->step &&
+		    cgroup_put(g->step, "cgroup.procs", "%d", pid) < 0)
+			return err_set(err, "cannot move process %d to %s: %m",
+				       pid, g->step);
+	return 0;
+}
+
+void cgroup_list(struct u32s *pids)
+{
+	for (const struct group *g = the.groups; g < the.groups + NCONTROLLERS;
+	     g++)
+		if (g->step)
+			cgroup_members(g->step, pids);
+}
+
 /* The number after the key; with "" for a key, the file's first. */
 static uint64_t read_number(const char *dir, const char *file, const char *key)
 {

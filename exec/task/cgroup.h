@@ -8,6 +8,10 @@
 /* Like fork(), but where the kernel can, the child starts in the cgroup. */
 pid_t cgroup_fork(void);
 
+/* Moves a process that runs already into the step's cgroups, if it has any. */
+int cgroup_adopt(pid_t pid, struct err *err);
+void cgroup_list(struct u32s *pids); /* adds their members */
+
 struct memory_account {
 	uint64_t oom_kills, peak; /* the peak is zero if the kernel has none */
 	bool job_was_full; /* and not the step alone */

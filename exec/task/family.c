@@ -116,6 +116,41 @@ static void list_everyone(struct vec *everyone)
 	u32s_free(&pids);
 }
 
+static void (*find_adopted)(struct u32s *pids);
+
+void family_include(void (*find)(struct u32s *pids))
+{
+	find_adopted = find;
+}
+
+static bool is_marked(uint32_t pid, uint64_t mark, uint32_t uid)
+{
+	static const char key[] = "\nMax file locks";
+	const char *limits = strstr(read_proc("/proc/%u/limits", pid), key),
+		   *status;
+	char *hard;
+
+	if (!limits)
+		return false;
+	strtoull(limits + strlen(key), &hard, 10);
+	if (strtoull(hard, NULL, 10) != mark)
+		return false;
+	status = read_proc("/proc/%u/status", pid);
+	return *status && !strstr(status, "\nState:\tZ") &&
+	       (number_after(status, "\nUid:") ?: uid) == uid;
+}
+
+void processes_marked(uint64_t mark, uint32_t uid, struct u32s *pids)
+{
+	struct u32s all = { 0 };
+
+	list_ids("/proc", &all);
+	for (uint32_t i = 0; i < all.n; i++)
+		if (is_marked(all.v[i], mark, uid))
+			u32s_add(pids, all.v[i]);
+	u32s_free(&all);
+}
+
 void family_list(struct vec *family)
 {
 	struct member_process self = { getpid() };
@@ -131,6 +166,8 @@ void family_list(struct vec *family)
 
 		if (!everyone.n)
 			list_children(parent->pid, &children);
+		if (!next && find_adopted)
+			find_adopted(&children);
 		EACH (const struct member_process, p, &everyone)
 			if (p->parent == parent->pid)
 				u32s_add(&children, p->pid);

@@ -16,6 +16,13 @@ struct member_process {
 	uint64_t user_time, system_time, faults, resident, size;
 };
 
+/* From now on, the processes that find() adds and their descendants count too.
+ */
+void family_include(void (*find)(struct u32s *pids));
+/* Adds the live processes of that user or root whose hard RLIMIT_LOCKS is the
+ * mark. */
+void processes_marked(uint64_t mark, uint32_t uid, struct u32s *pids);
+
 /* Adds a struct member_process for each, parents first. */
 void family_list(struct vec *family);
 void family_free(struct vec *family);

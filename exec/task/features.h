@@ -42,7 +42,8 @@ struct feature {
 	F(memory) \
 	F(usage) \
 	F(mpi) \
-	F(task_hooks)
+	F(task_hooks) \
+	F(login)
 
 #define F(name) extern const struct feature name##_feature;
 FEATURES(F)
