@@ -191,20 +191,22 @@ static int complete_hardware(struct cloud_set *set, uint32_t *billed,
 {
 	struct machine_type type = { 1, 1, LOCAL_MEGABYTES };
 	struct hardware *hw = &set->hw;
+	bool known = str_eq(set->provider, "local") ||
+		     machine_type_find(set->provider, set->machine_type, &type);
 
-	if (!str_eq(set->provider, "local") &&
-	    !machine_type_find(set->provider, set->machine_type, &type) &&
-	    !(hw->cpus && (set->memory || hw->mem)))
+	if (!known && !(hw->cpus && (set->memory || hw->mem)))
 		return set->machine_type
 			       ? err_set(err,
 					 "the size of MachineType=%s is not known here; give CPUs and Memory too",
 					 set->machine_type)
 			       : err_set(err,
 					 "give a MachineType, or CPUs and Memory");
-	/* One thread on each core leaves half of the virtual CPUs. */
+	set->one_thread = hw->threads == 1 && (!known || type.threads > 1);
 	if (!hw->cpus) {
 		hw->threads = MIN(hw->threads ?: type.threads, type.threads);
 		hw->cpus = type.cpus / type.threads * hw->threads;
+	} else if (hw->cpus == type.cpus) {
+		hw->threads = hw->threads ?: type.threads;
 	}
 	*billed = MAX(type.cpus, hw->cpus);
 	hw->sockets = hw->sockets ?: 1;

@@ -63,7 +63,9 @@ RECORD(set_reservation, SET_RESERVATION)
 	F(33, STRS, options) /* NAME=VALUE, for the provider */ \
 	F(34, STR, features) \
 	F(35, U32, weight) \
-	F(36, STR, nodes) /* all of them, as a host list */
+	F(36, STR, nodes) /* all of them, as a host list */ \
+	F(37, BOOL, one_thread) /* the cores' other threads are switched off \
+				 */
 RECORD(cloud_set, CLOUD_SET)
 
 /* The keys of its line. */

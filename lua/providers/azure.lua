@@ -10,6 +10,7 @@ local boot = require("sluice.boot")
 local M = {
 	needs = { "MachineType", "Image", "Project", "Subnet" },
 	refuses = { "MaxDistance", "ReservationBlock" },
+	script_kilobytes = 40,
 	options = { "^sha256$", "^subscription$", "^admin$", "^ssh%-key$", "^disk%-type$", "^accelerated%-networking$" },
 	faults = {
 		throttled = { "TooManyRequests", "Too Many Requests", "Throttl" },

@@ -39,11 +39,11 @@ retry join
 ]]
 
 local SITE = [[
-script=$(mktemp)
+mkdir -p "$SLUICE_DIR"
+script=$SLUICE_DIR/startup-script
 printf '%%s' %s >"$script"
 chmod 700 "$script"
 "$script"
-rm "$script"
 ]]
 
 local function head(order, machine, folder)

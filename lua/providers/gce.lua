@@ -7,6 +7,7 @@ local boot = require("sluice.boot")
 local M = {
 	needs = { "MachineType", "Image" },
 	refuses = { "MaxPrice" },
+	script_kilobytes = 200,
 	options = { "^sha256$", "^%-%-." },
 	faults = {
 		throttled = { "[Rr]ate ?[Ll]imit ?[Ee]xceeded", "RATE_LIMIT_EXCEEDED", "RATE_EXCEEDED", "per minute" },
@@ -138,7 +139,7 @@ local function create_flags(order, machine)
 		["image-family"] = family,
 		image = not family and set.image,
 		["boot-disk-size"] = set.disk_gigabytes and set.disk_gigabytes .. "GB",
-		["threads-per-core"] = set.hw.threads == 1 and not set.machine_type:find("^[th]%d") and "1",
+		["threads-per-core"] = set.one_thread and "1",
 		subnet = set.subnet,
 		["no-address"] = not set.public_address,
 		["service-account"] = set.identity,

@@ -85,8 +85,11 @@ local function validate(module, set)
 	if set.deallocate and not (module.stop and module.start) then
 		error(("the provider %s cannot stop machines; use OnIdle=delete"):format(set.provider), 0)
 	end
-	boot.read(set.startup_script)
-	boot.read(set.cloud_init)
+	local bytes = #sluice.quote(boot.read(set.startup_script) or "") + #(boot.read(set.cloud_init) or "")
+	if bytes > (module.script_kilobytes or math.huge) * 1024 then
+		error(("StartupScript and CloudInit are over the limit of %d KB; let them fetch the rest"):format(
+			module.script_kilobytes), 0)
+	end
 	if module.check then
 		module.check(set)
 	end

@@ -74,6 +74,8 @@ wrong "gce needs Zones" "Provider=gce Image=i"
 wrong "us-east1 is not a zone" "Provider=gce Image=i Zones=us-east1"
 wrong "azure has no MaxDistance" "Provider=azure Image=/i Project=r Subnet=n/s Placement=compact MaxDistance=1"
 wrong "local has no Option=room" "Provider=local Option=room=1"
+yes | head -c 50000 >big.sh
+wrong "over the limit of 40 KB" "Provider=azure Image=/i Project=r Subnet=n/s StartupScript=big.sh"
 wrong "cannot read" "Provider=local StartupScript=missing.sh"
 echo "NodeSet=s Static=1 Provider=local Image=i" >idle.conf
 check "a key without effect is named" 1 "$("$SLUICE" config check idle.conf 2>&1 | grep -c 'Image has no effect')"

@@ -1,7 +1,7 @@
 /* Node sets with a provider, as slurm.conf describes them. */
 #include "core/model/cloud_set.h"
 
-#include "test/unit/rig.h"
+#include "test/unit/power_rig.h"
 
 TEST(a_set_has_the_hardware_of_its_machine_type)
 {
@@ -10,10 +10,15 @@ TEST(a_set_has_the_hardware_of_its_machine_type)
 		uint32_t cpus, threads;
 		uint64_t mem;
 		const char *gres;
+		bool one_thread;
 	} rows[] = {
 		{ "Provider=gce MachineType=c2-standard-60", 60, 2, 233472 },
 		{ "Provider=gce MachineType=c2-standard-60 ThreadsPerCore=1",
-		  30, 1, 233472 },
+		  30, 1, 233472, NULL, true },
+		{ "Provider=gce MachineType=c2-standard-60 CPUs=60", 60, 2,
+		  233472 },
+		{ "Provider=gce MachineType=h3-standard-88 ThreadsPerCore=1",
+		  88, 1, 342426 },
 		{ "Provider=gce MachineType=n2-highmem-128 MemoryHeldBack=0",
 		  128, 2, 884736 },
 		{ "Provider=gce MachineType=n2-custom-6-10000 MemoryHeldBack=10%",
@@ -40,7 +45,9 @@ TEST(a_set_has_the_hardware_of_its_machine_type)
 		hw = &site_node(site, "s-1")->hw;
 		if (hw->cpus != rows[i].cpus ||
 		    hw->threads != rows[i].threads || hw->mem != rows[i].mem ||
-		    !str_eq(hw->gres, rows[i].gres))
+		    !str_eq(hw->gres, rows[i].gres) ||
+		    site_cloud_set(site, "s-1")->one_thread !=
+			    rows[i].one_thread)
 			fail_msg("%s: %u CPUs, %u threads, %ju MB, %s", text,
 				 hw->cpus, hw->threads, (uintmax_t)hw->mem,
 				 hw->gres);
@@ -98,16 +105,16 @@ TEST(a_job_keeps_to_one_placement_group_if_it_can)
 {
 	struct rig r;
 
-	rig_start(
+	power_start(
 		&r,
 		"NodeName=own[1-2]\n"
-		"NodeSet=s Provider=local Static=9 Placement=compact GroupSize=3\n"
+		"NodeSet=s Provider=local MaxDynamic=9 Placement=compact GroupSize=3\n"
 		"PartitionName=p Nodes=ALL Default=yes\n");
 	expect_on(&r, "-N1 -w s-1", "s-1");
 	expect_on(&r, "-N3 -x s-9", "s-[4-6]");
 	expect_on(&r, "-N4", "s-[2,7-9]");
 	expect_on(&r, "-N3", "own[1-2],s-3");
-	rig_stop(&r);
+	power_stop(&r);
 }
 
 TEST(a_mistake_in_a_set_is_named)
