@@ -180,11 +180,22 @@ static enum progress attempt(struct rpc *rpc, const struct buf *framed,
 	return NO_ANSWER;
 }
 
-/* `unsure` is set if it has been sent without an answer. */
-static void *call_daemon(struct rpc *rpc, enum msg_type type,
-			 const void *request, bool *unsure, struct err *err)
+/* The attempts at one request. */
+struct effort {
+	int64_t start;
+	bool harmless;
+	bool unsure; /* it is not, and has been sent without an answer */
+};
+
+static bool has_time_left(const struct effort *e)
 {
-	int64_t start = clock_ms(), seconds = HARMLESS_SECONDS;
+	return clock_ms() - e->start <=
+	       (e->unsure ? RETRY_SECONDS : HARMLESS_SECONDS) * INT64_C(1000);
+}
+
+static void *call_daemon(struct rpc *rpc, enum msg_type type,
+			 const void *request, struct effort *e, struct err *err)
+{
 	struct buf framed = { 0 };
 	enum progress progress;
 	struct frame answer;
@@ -200,11 +211,9 @@ static void *call_daemon(struct rpc *rpc, enum msg_type type,
 	for (int pause = PAUSE_LEAST_MS;
 	     (progress = attempt(rpc, &framed, &answer, err)) != ANSWERED;
 	     pause = MIN(2 * pause, PAUSE_MOST_MS)) {
-		*unsure |= progress == NO_ANSWER;
-		if (progress == NO_ANSWER && !(message_of(type)->who & READER))
-			seconds = RETRY_SECONDS;
+		e->unsure |= progress == NO_ANSWER && !e->harmless;
 		if (progress == NO_CLUSTER || rpc->hasty ||
-		    (!rpc->patient && clock_ms() - start > seconds * 1000))
+		    (!rpc->patient && !has_time_left(e)))
 			break;
 		poll(NULL, 0, pause);
 	}
@@ -225,39 +234,39 @@ bool rpc_is_out_of_reach(const struct err *err)
 /* A cluster that is away is named at once. Only a job that it may have taken is
  * worth waiting for, as the user could not tell whether to submit it again. */
 static bool is_worth_repeating(const struct rpc *rpc, enum msg_type type,
-			       bool unsure, int64_t ms, const struct err *err)
+			       const struct effort *e, const struct err *err)
 {
 	if (rpc->hasty || !rpc_is_out_of_reach(err))
 		return false;
 	if (rpc->patient)
 		return true;
-	if (type == MSG_SUBMIT && unsure)
-		return ms < RETRY_SECONDS * 1000;
-	return err->code == E_CLUSTER_CUT_OFF && ms < HARMLESS_SECONDS * 1000;
+	return has_time_left(e) && (err->code == E_CLUSTER_CUT_OFF ||
+				    (type == MSG_SUBMIT && e->unsure));
+}
+
+static bool is_harmless(enum msg_type type, const void *request)
+{
+	return message_of(type)->who & READER ||
+	       (type == MSG_SUBMIT &&
+		((const struct submission *)request)->test_only);
 }
 
 void *rpc_call(struct rpc *rpc, enum msg_type type, const void *request,
 	       struct err *err)
 {
-	bool harmless = message_of(type)->who & READER ||
-			(type == MSG_SUBMIT &&
-			 ((const struct submission *)request)->test_only);
-	int64_t start = clock_ms();
-	bool unsure = false;
+	struct effort e = { clock_ms(), is_harmless(type, request) };
 	void *reply;
 
-	while (!(reply = call_daemon(rpc, type, request, &unsure, err)) &&
+	while (!(reply = call_daemon(rpc, type, request, &e, err)) &&
 	       rpc->cluster) {
-		unsure =
-			!harmless && (unsure || err->code == E_CLUSTER_CUT_OFF);
-		if (is_worth_repeating(rpc, type, unsure, clock_ms() - start,
-				       err)) {
-			poll(NULL, 0, PAUSE_MOST_MS);
-			continue;
-		}
-		if (unsure && rpc_is_out_of_reach(err))
-			err_wrap(err, "the request may have been carried out");
-		break;
+		e.unsure |= err->code == E_CLUSTER_CUT_OFF && !e.harmless;
+		if (!is_worth_repeating(rpc, type, &e, err))
+			break;
+		poll(NULL, 0, PAUSE_MOST_MS);
 	}
+	if (!reply && rpc->cluster && e.unsure &&
+	    (rpc_is_out_of_reach(err) ||
+	     err->code == E_COMMUNICATIONS_CONNECTION_ERROR))
+		err_wrap(err, "the request may have been carried out");
 	return reply;
 }

@@ -155,7 +155,8 @@ int backup_unpack(const char *path, const char *fresh, struct vec *files,
 int backup_catch_up(const char *fresh, const char *database, struct err *err)
 {
 	/* A job that has a step has started; an array, if it has a new record.
-	 * Members are entries of the kind "admitted".
+	 * Members are entries of the kind "admitted", and trusted clusters are
+	 * in the "directory".
 	 */
 	static const char script[] =
 		"BEGIN;"
@@ -167,8 +168,8 @@ int backup_catch_up(const char *fresh, const char *database, struct err *err)
 		"REPLACE INTO main.steps SELECT * FROM other.steps WHERE serial IN moved_on;"
 		"INSERT OR IGNORE INTO main.blobs SELECT * FROM other.blobs;"
 		"REPLACE INTO main.entries SELECT * FROM other.entries WHERE kind = 'counters' AND (SELECT max(serial) FROM other.jobs) >= ifnull((SELECT max(serial) FROM main.jobs), 0);"
-		"DELETE FROM main.entries WHERE kind IN ('admitted', 'token');"
-		"INSERT INTO main.entries SELECT * FROM other.entries WHERE kind IN ('admitted', 'token');"
+		"DELETE FROM main.entries WHERE kind IN ('admitted', 'token', 'directory');"
+		"INSERT INTO main.entries SELECT * FROM other.entries WHERE kind IN ('admitted', 'token', 'directory');"
 		"COMMIT";
 	struct db db = { 0 };
 	int rc = db_open(&db, fresh, true, err) < 0 ||

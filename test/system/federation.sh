@@ -31,6 +31,12 @@ held() { user sbatch --parsable --hold --wrap true "$@"; }
 owner() { echo $(($1 >> 26)); }
 idle() { eventually '' squeue -h -M all -t R,CG; }
 
+# requests NAME: how many of that kind the controller has had.
+requests() { sdiag | sed -n "s/^\t[A-Z_]*$1 .* count:\([0-9]*\).*/\1/p" | grep . || echo 0; }
+job=$(at cow held)
+for command in squeue sinfo sacct sshare "scontrol show job $job" "scancel $job"; do at cow sh -c "$command" >/dev/null; done
+check "a lone cluster's commands ask for no others" "1 0" "$(at cow requests SUBMIT) $(at cow requests LIST_CLUSTERS)"
+
 # Trust
 rejects "an unknown cluster is named" "No cluster 'bee' known" squeue -M ant,bee
 rejects "a cluster does not trust itself" "own key" sh -c "$(sluice trust)"
@@ -55,7 +61,7 @@ check "squeue heads each cluster" "CLUSTER: bee|NAME|far||CLUSTER: ant|NAME|near
 check "SLURM_CLUSTERS is -M" "far bee" "$(SLURM_CLUSTERS=BEE squeue -h -O Name,Cluster | xargs)"
 check "JSON is one document" '"near" "far"' "$(squeue -M all --json | grep -oE '"(near|far)"' | xargs -d'\n')"
 check "sinfo" "CLUSTER: ant|PARTITION|all*|ant||CLUSTER: cow|PARTITION|all*|cow" "$(flat sinfo -M ant,cow -o %P)"
-check "sacct -L" "Cluster,JobName|ant,near|bee,far" "$(flat sacct -LP -j 1 --delimiter=, -o Cluster,JobName)"
+check "sacct -L" "Cluster,JobName|ant,near|bee,far|cow,wrap" "$(flat sacct -LP -j 1 --delimiter=, -o Cluster,JobName)"
 check "scontrol" JobName=far "$(scontrol -M bee show job 1 | field JobName)"
 check "scontrol shows several" "CLUSTER: ant|JobName=near|CLUSTER: bee|JobName=far" \
 	"$(scontrol -M ant,bee show job | grep -oE 'CLUSTER.*|JobName=.*' | paste -sd'|')"
@@ -89,6 +95,18 @@ check "sbatch picks an idle cluster" bee "${job#*;}"
 soon "where sstat sees it" "${job%;*}.batch" user sstat -nP -M bee -o JobID -j "${job%;*}"
 check "else the one that is free first" bee "$(user sbatch --parsable -M ant,bee -t 5 --wrap true | cut -d';' -f2)"
 check "sprio" "CLUSTER: ant|CLUSTER||CLUSTER: bee|CLUSTER|bee" "$(flat user sprio -M ant,bee -o %c)"
+user sluice web --token-file token >address &
+server=$!
+eventually 1 grep -c code= address
+keyed() {
+	curl -s --noproxy '*' "$(sed 's|/#.*||' address)/api/v1/jobs" -H "Authorization: Bearer $(<token)" -H 'Idempotency-Key: k' \
+		--data-urlencode script=$'#!/bin/sh\n#SBATCH -M ant,cow -J keyed -t 600 -o /dev/null\nsleep 600' | jq .job
+}
+job=$(keyed)
+eventually RUNNING squeue -h -M cow -n keyed -o %T
+check "a repeat finds its job, though another cluster is now the earlier" "$job cow" "$(keyed) $(user squeue -h -M all -n keyed -O Cluster | xargs)"
+kill $server
+user scancel -M cow -n keyed
 check "of those that can run it" cow "$(held -M all -p cow | cut -d';' -f2)"
 rejects "and says why none can" "cluster bee: " user sbatch -M ant,bee -p cow --wrap true
 check "--wait has its exit code" 7 "$(status user sbatch -M cow --wait --wrap 'exit 7')"
@@ -110,6 +128,7 @@ sacctmgr -iQ modify cluster cow set features=big
 check "each member knows the federation" "farm|ant|1||ACTIVE farm|bee|2||ACTIVE farm|cow|3|big|ACTIVE" "$(at cow sacctmgr -nP show federation | xargs)"
 check "scontrol shows it" "Sibling:    cow:$host:16830 ID:3 FedState:ACTIVE Features:big PersistConnSend/Recv:Yes/Yes Synced:Yes" \
 	"$(scontrol show federation | tail -1)"
+check "also as another member sees it" 2 "$(scontrol -M bee show federation | grep -c Synced:Yes)"
 here=$(user sbatch --parsable -J here -t 60 --wrap 'sleep 600')
 await RUNNING "$here"
 there=$(user sbatch --parsable -J there -t 60 --wrap 'sleep 600')

@@ -19,7 +19,6 @@ static void print_sibling(struct buf *out, struct rpc *rpc,
 	const char *heard;
 	struct err err;
 
-	rpc->cluster = m->name;
 	theirs = rpc_call(rpc, MSG_LIST_CLUSTERS, NULL, &err);
 	heard = theirs || !rpc_is_out_of_reach(&err) ? "Yes" : "No";
 	print_member(out, "Sibling:", m, directory_trust(d, m->name));
@@ -35,7 +34,7 @@ static void print_sibling(struct buf *out, struct rpc *rpc,
 
 int show_federation(struct scontrol *s, char **words)
 {
-	const struct directory *d;
+	const struct directory *d, *home;
 	const struct fed_member *self;
 	struct buf text = { 0 };
 
@@ -48,8 +47,11 @@ int show_federation(struct scontrol *s, char **words)
 	buf_printf(&text, "Federation: %s\n", d->federation->name);
 	print_member(&text, "Self:", self, &d->self);
 	buf_addc(&text, '\n');
+	/* With -M, its siblings are still asked through our own controller. */
+	s->rpc.cluster = NULL;
+	home = directory_fetch(&s->rpc);
 	EACH (const struct fed_member, m, &d->federation->members) {
-		/* With -M, its siblings are still asked by our controller. */
+		directory_aim(home, &s->rpc, m->name);
 		if (m != self)
 			print_sibling(&text, &s->rpc, d, m);
 	}
