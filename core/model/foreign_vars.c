@@ -90,6 +90,9 @@ static void add_pbs(struct strs *env, const struct slots *s, const char *path)
 	env_set(env, "PBS_NP", "%u", s->total);
 	env_set(env, "PBS_NUM_PPN", "%u", s->counts.n ? s->counts.v[0] : 1);
 	env_put(env, "PBS_TASKNUM=1");
+	if (env_get(env, "SLURM_CPUS_PER_TASK")) /* from ompthreads */
+		env_set(env, "OMP_NUM_THREADS", "%s",
+			env_get(env, "SLURM_CPUS_PER_TASK"));
 }
 
 /* The list ends with a blank, which is dropped. */

@@ -20,6 +20,15 @@ PARSER(fresh_errors_parse)
 	return type_text.parse(&type_text, &r->errors, text, err);
 }
 
+/* An empty one, as from an unset variable, would start the job too soon. */
+PARSER(condition_parse)
+{
+	if (!text[strspn(text, " &|")])
+		return err_set(err, "it is empty");
+	return type_text.parse(&type_text, member, text, err);
+}
+
+static const struct type type_condition = { condition_parse };
 static const struct type type_fresh_output = { fresh_output_parse },
 			 type_fresh_errors = { fresh_errors_parse };
 
@@ -30,7 +39,7 @@ const struct opt lsf_options[] = {
 	  .key = "chdir" },
 	{ "deadline", 't', &type_text, AT(deadline), "TIME",
 	  "drop the job if it cannot end by this time" },
-	{ "dependency", 'w', &type_text, AT(dependency), "EXPRESSION",
+	{ "dependency", 'w', &type_condition, AT(dependency), "EXPRESSION",
 	  "wait for other jobs, e.g. 'done(7) && ended(name)'" },
 	{ "env", 0, &type_text, AT(variables), "LIST",
 	  "variables to pass on: none, or [all,][~]NAME[=VALUE],..." },
@@ -103,12 +112,13 @@ const struct opt lsf_options[] = {
 	{ 0 },
 };
 
-/* Other words of several letters are unknown options, and not bundles: -ar is
- * not -a r. Only a number may follow its letter directly. */
+/* A word of several letters is a name, and no bundle: -ar is not -a r. A value
+ * may touch its letter only where no name of LSF's starts that way. */
 static bool is_long(const char *word)
 {
 	return word[1] != '-' && word[1] && word[2] &&
-	       strchr("0123456789", word[2]) == NULL;
+	       !strchr("0123456789", word[2]) &&
+	       !(strchr("JPqu", word[1]) && word[3]);
 }
 
 static const struct opt *named_by(const struct opt *table, const char *word)

@@ -124,6 +124,8 @@ CONVERTER(as_dependency)
 	strs_split(&conditions, value, ",");
 	for (uint32_t i = 0; rc == 0 && i < conditions.n; i++)
 		rc = add_condition(&text, conditions.v[i], err);
+	if (!conditions.n)
+		rc = err_set(err, "it is empty");
 	translate_to(t, ours, "%s", buf_str(&text));
 	strs_free(&conditions);
 	buf_free(&text);

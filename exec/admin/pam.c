@@ -3,6 +3,7 @@
  * login.
  */
 
+#include <netdb.h>
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
@@ -35,8 +36,7 @@ static const struct opt options[] = {
 struct login {
 	const char *home, *node;
 	struct identity user;
-	uint32_t job, gid; /* the newest that runs here */
-	int64_t start;
+	uint32_t job, gid;
 };
 
 static const char *own_node(const char *home)
@@ -67,9 +67,52 @@ static void *call_as(const struct login *l, uint32_t gid, enum msg_type type,
 	return reply ?: (fatal("%s", err.msg), NULL);
 }
 
+/* Adds the nodes that the login may come from, which PAM gives as a name or an
+ * address. */
+static void find_origin(const struct login *l, const char *remote,
+			struct strs *names)
+{
+	struct addrinfo *address = NULL;
+	char host[NI_MAXHOST] = "";
+	struct err err;
+	const struct node_page *page =
+		rpc_call(&(struct rpc){ l->home }, MSG_LIST_NODES, NULL, &err);
+
+	if (getaddrinfo(remote, NULL, NULL, &address) == 0)
+		getnameinfo(address->ai_addr, address->ai_addrlen, host,
+			    sizeof host, NULL, 0, NI_NAMEREQD);
+	host[strcspn(host, ".")] = '\0';
+	if (page)
+		EACH (const struct node, node, &page->nodes)
+			if (str_eq(node->addr, remote) ||
+			    str_eq(node->hostname, remote) ||
+			    str_eq(node->hostname, host))
+				strs_add(names, node->name);
+}
+
+/* The newest, but first one that also holds the node that the login comes from:
+ * that is how a job starts its own processes over ssh. */
+static void choose_job(struct login *l, const struct vec *jobs)
+{
+	const char *remote = getenv("PAM_RHOST");
+	struct filter origin = { 0 };
+	const struct job *best = NULL;
+
+	if (jobs->n > 1 && remote)
+		find_origin(l, remote, &origin.nodes);
+	EACH (const struct job, j, jobs)
+		if (!best || (CMP(filter_matches(&origin, j),
+				  filter_matches(&origin, best))
+				      ?: CMP(j->start, best->start)) >= 0)
+			best = j;
+	l->job = best ? best->id : 0;
+	l->gid = best ? best->gid : 0;
+}
+
 static void find_job(struct login *l)
 {
 	struct job_query query = { .filter.states = STATE_BIT(RUNNING) };
+	struct vec jobs = { 0 };
 
 	u32s_add(&query.filter.uids, l->user.uid);
 	strs_add(&query.filter.nodes, l->node);
@@ -77,14 +120,11 @@ static void find_job(struct login *l)
 		const struct job_page *page =
 			call_as(l, l->user.gid, MSG_LIST_JOBS, &query);
 
-		EACH (const struct job, j, &page->jobs)
-			if (j->start >= l->start) {
-				l->job = j->id;
-				l->gid = j->gid;
-				l->start = j->start;
-			}
+		EACH (struct job, j, &page->jobs)
+			vec_add(&jobs, j);
 		query.from = page->next;
 	} while (query.from);
+	choose_job(l, &jobs);
 }
 
 /* The request's id follows from the node, so every login gets the same step. */

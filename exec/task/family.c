@@ -123,7 +123,7 @@ void family_include(void (*find)(struct u32s *pids))
 	find_adopted = find;
 }
 
-static bool is_marked(uint32_t pid, uint64_t mark, uint32_t uid)
+bool process_is_marked(uint32_t pid, uint64_t mark, uint32_t uid)
 {
 	static const char key[] = "\nMax file locks";
 	const char *limits = strstr(read_proc("/proc/%u/limits", pid), key),
@@ -137,7 +137,7 @@ static bool is_marked(uint32_t pid, uint64_t mark, uint32_t uid)
 		return false;
 	status = read_proc("/proc/%u/status", pid);
 	return *status && !strstr(status, "\nState:\tZ") &&
-	       (number_after(status, "\nUid:") ?: uid) == uid;
+	       number_after(status, "\nUid:") == uid;
 }
 
 void processes_marked(uint64_t mark, uint32_t uid, struct u32s *pids)
@@ -146,7 +146,7 @@ void processes_marked(uint64_t mark, uint32_t uid, struct u32s *pids)
 
 	list_ids("/proc", &all);
 	for (uint32_t i = 0; i < all.n; i++)
-		if (is_marked(all.v[i], mark, uid))
+		if (process_is_marked(all.v[i], mark, uid))
 			u32s_add(pids, all.v[i]);
 	u32s_free(&all);
 }

@@ -19,8 +19,10 @@ struct member_process {
 /* From now on, the processes that find() adds and their descendants count too.
  */
 void family_include(void (*find)(struct u32s *pids));
-/* Adds the live processes of that user or root whose hard RLIMIT_LOCKS is the
- * mark. */
+/* Whether it lives, is that user's, and has the mark as its hard RLIMIT_LOCKS.
+ */
+bool process_is_marked(uint32_t pid, uint64_t mark, uint32_t uid);
+/* Adds all of which that is true. */
 void processes_marked(uint64_t mark, uint32_t uid, struct u32s *pids);
 
 /* Adds a struct member_process for each, parents first. */

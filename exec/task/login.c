@@ -29,10 +29,24 @@ static struct {
 	struct shepherd *shepherd;
 	struct listener *door;
 	uint64_t mark;
+	struct u32s
+		adopted; /* root's processes, which the sessions descend from */
 } the;
 
+static void forget_ended(void)
+{
+	for (uint32_t i = the.adopted.n; i--;)
+		if (!process_is_marked(the.adopted.v[i], the.mark, 0))
+			the.adopted.v[i] = the.adopted.v[--the.adopted.n];
+}
+
+/* Anyone can put the mark on a process of their own, so it counts only for the
+ * job's user. */
 static void find_sessions(struct u32s *pids)
 {
+	forget_ended();
+	for (uint32_t i = 0; i < the.adopted.n; i++)
+		u32s_add(pids, the.adopted.v[i]);
 	cgroup_list(pids);
 	processes_marked(the.mark, the.shepherd->launch->uid, pids);
 }
@@ -49,6 +63,8 @@ static int adopt(pid_t pid, struct err *err)
 	    prlimit(pid, RLIMIT_LOCKS, &(struct rlimit){ the.mark, the.mark },
 		    NULL) < 0)
 		return err_set(err, "cannot mark process %d: %m", pid);
+	forget_ended();
+	u32s_add(&the.adopted, pid);
 	if (cgroup_adopt(pid, err) < 0)
 		return -1;
 	if (cpus && sched_setaffinity(pid, cpus->n * sizeof *cpus->words,

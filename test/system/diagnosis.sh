@@ -66,6 +66,8 @@ as bob sjobexitmod -r "bad input" 41 >/dev/null
 wait
 check "a job that is only history takes both changes" "FAILED|3:0|49:0|bad input" "$(past 41 State,ExitCode,DerivedExitCode,Comment)"
 check "--list" "3:0 49:0 bad input" "$(sjobexitmod -l 41 | grep -o '3:0.*' | xargs)"
+sacctmgr -i modify job where jobid=41 set derivedexitcode=2 comment=
+check "sacctmgr does the same" "2:0|" "$(past 41 DerivedExitCode,Comment)"
 array=$(submit -a 1-2 --wrap true)
 recorded "$array"
 sjobexitmod -e 7 "${array}_2" >/dev/null

@@ -23,7 +23,7 @@ documented() {
 listed() {
 	local command
 	for command in "${commands[@]}"; do
-		sed -n "/^$1:/,/^\$/p" "$command.help" | grep -oE -- '--[a-z0-9-]+' | sed "s/^/$command /"
+		sed -n "/^$1:/,/^\$/p" "$command.help" | grep -oE -- '--[A-Za-z0-9-]+' | sed "s/^/$command /"
 	done | sort
 }
 
@@ -37,6 +37,6 @@ check "options without effect (<: only in the manual, >: only in a table)" '' \
 	"$(diff <(documented 'Options that have no effect') <(listed 'Accepted, with no effect') | grep '^[<>]')"
 check "refused options" '' "$(diff <(documented 'Options that are refused') <(listed 'Not offered') | grep '^[<>]')"
 
-unknown=$(grep -ohE -- '--[a-z][a-z-]+' "$page" "$tests/../docs/user-guide.md" | sort -u |
-	grep -vxFf <(cat ./*.help | grep -oE -- '--[a-z][a-z-]+'; printf '%s\n' --help --version))
+unknown=$(grep -ohE -- '--[A-Za-z][A-Za-z-]+' "$page" "$tests/../docs/user-guide.md" | sort -u |
+	grep -vxFf <(cat ./*.help | grep -oE -- '--[A-Za-z][A-Za-z-]+'; printf '%s\n' --help --version))
 check "every option that the guides name exists" '' "$unknown"

@@ -93,3 +93,5 @@ check "no jobs" "No unfinished job found" "$(as alice bjobs 2>&1)"
 rejects "an empty name" "is empty" bkill -J '' 0
 rejects "an unknown option" "unrecognized option" bsub -ar true
 rejects "what is not offered" "pre-exec" bsub -E true true
+rejects "an empty dependency" "is empty" bsub -w '' true
+rejects "a program for a script" "NUL byte" qsub /bin/sh

@@ -32,7 +32,7 @@ ClusterName=ssh
 KillWait=2
 GresTypes=gpu
 NodeName=node NodeAddr=10.77.0.2 CPUs=1 RealMemory=1000 Gres=gpu:2
-NodeName=first NodeAddr=127.0.0.1 CPUs=1 RealMemory=1000
+NodeName=first NodeHostname=head NodeAddr=127.0.0.1 CPUs=1 RealMemory=1000
 PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE
 END
 add_host node
@@ -104,6 +104,16 @@ await RUNNING "$job"
 look='grep Cpus_allowed_list /proc/self/status; for gpu in gpu?; do head -c0 $gpu 2>/dev/null && echo $gpu; done; true'
 check "a session has the CPUs and devices of the job's steps" "$(as alice srun --jobid "$job" --overlap sh -c "$look" | xargs)" "$(login alice "$look" | xargs)"
 scancel "$job"
+recorded "$job"
+
+wide=$(as alice sbatch --parsable -N2 --mem=10 --wrap 'sleep 300')
+await RUNNING "$wide"
+job=$(as alice sbatch --parsable -w node --mem=10 --wrap 'sleep 300')
+await RUNNING "$job"
+login alice true
+check "a login from a job's other node joins that job" "ssh|RUNNING," "$(steps "$wide"),$(steps "$job")"
+scancel "$wide" "$job"
+recorded "$wide"
 recorded "$job"
 
 # Hidden from the node, cgroups cannot be used.

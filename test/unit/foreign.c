@@ -50,6 +50,7 @@ TEST(qsub_options)
 		{ "-W depend=afterok:7.pbs.org:8[].pbs,afterany:9[2] -W block=true",
 		  "--wait --dependency=afterok:7:8,afterany:9_2" },
 		{ "-W depend=afterokarray:7[]", "--dependency=afterok:7" },
+		{ "-W depend=", "error: it is empty" },
 		{ "-W depend=beforeok:7", "error: is not offered" },
 		{ "-J 1-9:2 -W max_run_subjobs=2", "--array=1-9:2%2" },
 		{ "-t 0-3%1", "--array=0-3%1" },
@@ -111,6 +112,7 @@ TEST(bsub_options)
 		{ "-R '1*{a} + 2*{b}'", "error: heterogeneous" },
 		{ "-gpu num=2:gmodel=a100:mps=yes",
 		  "--gpus-per-node=a100:2 !-gpu mps=yes" },
+		{ "-qgpu -Jfit", "--job-name=fit --partition=gpu" },
 		{ "-gpu -", "--gpus-per-node=1" },
 		{ "-w 'done(7) && ended(\"fit*\") && 8'",
 		  "--dependency=afterok:7,afterany:11,afterany:12,afterok:8" },
@@ -145,6 +147,7 @@ TEST(bsub_options)
 				&t, &err),
 			&t, &err);
 		request_clear(lsf_options, &r);
+		free(r.dependency);
 		translation_free(&t);
 		strs_free(&words);
 		strs_free(&respelt);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "core/text/quantity.h"
 #include "exec/applets.h"
 #include "exec/client/accounts/federation.h"
 
@@ -12,6 +13,7 @@ enum { DUMP_MAX = 12 << 20 }; /* its orders must fit in one message */
 	"[OPTION...] [COMMAND]\n\n" \
 	"  add    account|user|qos|coordinator NAME,... [KEY=VALUE...]\n" \
 	"  modify account|user|qos|cluster NAME,... [where KEY=VALUE...] set KEY=VALUE...\n" \
+	"  modify job where jobid=ID set derivedexitcode=N comment=TEXT\n" \
 	"  delete account|user|qos|coordinator NAME,... [KEY=VALUE...]\n" \
 	"  show   account|user|association|qos|cluster|tres|wckey [NAME,...] [KEY=VALUE...]\n" \
 	"         [format=KEY%WIDTH,...] [withassoc] [withcoord] [tree] [woplimits]\n" \
@@ -138,8 +140,63 @@ static int add(struct options *o, char *const *words, struct err *err)
 			  "Nothing new added: it already exists", err);
 }
 
+static int read_verdict(char *const *words, struct job_verdict *v,
+			struct vec *refs, struct err *err)
+{
+	uint64_t code = 0;
+
+	for (; *words; words++) {
+		char *key = xstrndup(*words, strcspn(*words, "="));
+		const char *value = strchr(*words, '=');
+		int rc = 0;
+
+		if (value && word_starts(key, "JobID"))
+			rc = job_refs_parse(value + 1, refs, err);
+		else if (value && word_starts(key, "Comment"))
+			v->comment = (char *)value + 1;
+		else if (value && word_starts(key, "DerivedExitCode,DerivedEC"))
+			v->has_code = (rc = parse_number(value + 1, UINT8_MAX,
+							 &code, err)) == 0;
+		else if (!list_has("where,set", *words))
+			rc = err_set(
+				err,
+				"a job is chosen by JobID, and has DerivedExitCode and Comment to set; not %s",
+				*words);
+		free(key);
+		if (rc < 0)
+			return -1;
+	}
+	v->code = code;
+	if (refs->n != 1 || (!v->has_code && !v->comment))
+		return err_set(
+			err,
+			"write: modify job where jobid=ID set derivedexitcode=N comment=TEXT");
+	v->job = *(struct job_ref *)refs->v[0];
+	return 0;
+}
+
+static int modify_job(struct options *o, char *const *words, struct err *err)
+{
+	struct job_verdict v = { 0 };
+	struct vec refs = { 0 };
+	int rc = read_verdict(words, &v, &refs, err);
+	struct empty *reply = NULL;
+
+	if (rc == 0 && o->read_only)
+		rc = err_set(err, "nothing can be changed with --readonly");
+	if (rc == 0 && !o->immediate && !sacctmgr_confirmed())
+		rc = err_set(err, "Changes Discarded");
+	if (rc == 0 && !(reply = rpc_call(&o->rpc, MSG_VERDICT, &v, err)))
+		rc = -1;
+	wire_free(empty_schema, reply);
+	wire_free_all(job_ref_schema, &refs);
+	return rc;
+}
+
 static int modify(struct options *o, char *const *words, struct err *err)
 {
+	if (words[0] && list_has("job,jobs", words[0]))
+		return modify_job(o, words + 1, err);
 	return give_order(o, BOOKS_MODIFY, words,
 			  "Nothing modified: nothing matches", err);
 }

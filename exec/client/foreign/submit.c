@@ -25,8 +25,10 @@ void foreign_read_script(const char *path, struct buf *script)
 			      : "cannot read the script: %m",
 		      SCRIPT_MAX);
 	script_tidy(script);
-	if (!buf_str(script)[strspn(buf_str(script), " \t\n")] &&
-	    strlen(buf_str(script)) == script->len)
+	if (strlen(buf_str(script)) != script->len)
+		fatal("%s has a NUL byte, so it is a program or in UTF-16; a script must be plain text",
+		      path ?: "the script");
+	if (!buf_str(script)[strspn(buf_str(script), " \t\n")])
 		fatal("the script is empty");
 }
 
