@@ -81,6 +81,12 @@ void boot_put_back(struct cluster *c, struct node *node, const char *why)
 	}
 }
 
+bool job_was_put_back(const struct job *j)
+{
+	return j->spec->kind != JOB_BATCH &&
+	       (j->run_again || (j->state == PENDING && j->restarts));
+}
+
 void boot_call_off(struct job *j)
 {
 	EACH (struct share, share, &j->shares)

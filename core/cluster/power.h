@@ -93,6 +93,9 @@ void boot_call_off(struct job *j);
 /* Queues again the jobs of the node that have not begun, whatever their kind.
  */
 void boot_put_back(struct cluster *c, struct node *node, const char *why);
+/* Whether its srun or salloc has to go on waiting, since that has befallen it.
+ */
+bool job_was_put_back(const struct job *j);
 
 /* dynamic.c: nodes that `scontrol create` has made. These entries come back
  * before those that refer to nodes. */

@@ -207,12 +207,14 @@ void scaler_refused(struct cluster *c, struct lease *lease, const struct vm *vm)
 		lease_drop(c, lease);
 	else
 		spoil(c, lease);
-	if (!rising)
-		return;
 	why = xasprintf("%s made no machine: %s", f->set->provider,
 			vm->message ?: "it gave no reason");
-	bar(c, f);
-	take_away(c, node, why);
+	if (rising) {
+		bar(c, f);
+		take_away(c, node, why);
+	} else {
+		cluster_log(c, "set %s: %s", f->set->name, why);
+	}
 	free(why);
 }
 

@@ -1,7 +1,7 @@
 /* A step's life in the controller, and the route of its streams. */
 #include <sys/wait.h>
 
-#include "core/cluster/parts.h"
+#include "core/cluster/power.h"
 #include "core/model/tasks.h"
 #include "core/sched/layout.h"
 
@@ -125,15 +125,21 @@ static void fill_defaults(struct step_spec *how, const struct conf *conf)
 	how->wait = how->wait ?: conf->wait_time;
 }
 
+static bool is_unready(const struct job *j)
+{
+	return job_is_in_prolog(j) || job_was_put_back(j);
+}
+
 int step_start(struct cluster *c, struct job *j, peer_id owner,
 	       const struct step_request *request, struct err *err)
 {
 	struct vec shares = { 0 };
 	struct step *step;
 
-	if (job_is_in_prolog(j))
+	if (is_unready(j))
 		return err_code(err, E_NODES_BUSY,
-				"the prolog of job %u is running", j->id);
+				"the nodes of job %u are being prepared",
+				j->id);
 	if (lay_out(j, request->spec, request->how, &shares, err) < 0)
 		return -1;
 	step = NEW(struct step);
@@ -226,7 +232,7 @@ int on_create_step(struct cluster *c, struct call *call, struct err *err)
 	if (step_start(c, call->job, call->who->peer, request, err) == 0)
 		return 0;
 	if (err->code != E_NODES_BUSY ||
-	    (request->no_wait && !job_is_in_prolog(call->job)))
+	    (request->no_wait && !is_unready(call->job)))
 		return -1;
 	wait_for(c, call, call->job);
 	return 0;

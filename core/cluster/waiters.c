@@ -1,5 +1,5 @@
 /* Commands that wait for a job, and those whose end also ends a job or step. */
-#include "core/cluster/parts.h"
+#include "core/cluster/power.h"
 #include "core/model/vars.h"
 
 struct waiter {
@@ -55,6 +55,8 @@ static bool tell(struct cluster *c, const struct job *j,
 		j->array && j->array->id == wait->job ? j->array : NULL;
 	struct job_news news = { .state = j->state, .status = j->status };
 
+	if (job_was_put_back(j))
+		return false;
 	if (wait->for_end ? !is_over(j, array)
 			  : j->state == PENDING || job_is_in_prolog(j))
 		return false;
@@ -120,10 +122,6 @@ static void check_id(struct cluster *c, uint32_t id, struct job *j,
 
 void waiters_check(struct cluster *c, struct job *j)
 {
-	/* It is on its way back to the queue, and its command has yet to hear
-	 * of a start. */
-	if (j->run_again && j->spec->kind != JOB_BATCH)
-		return;
 	check_id(c, j->id, j, 0);
 	if (j->array_id && j->array_id != j->id)
 		check_id(c, j->array_id, j, 0);

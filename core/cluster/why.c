@@ -200,7 +200,10 @@ static void explain_unavailable(struct inquiry *q)
 		     "It cannot run without some of the nodes that are out of service: ");
 		tell_nodes(q, &out);
 		TELL(q, " (%s: %s)", first->name,
-		     first->status.reason ?: "not responding");
+		     first->status.reason
+			     ?: node_is_asleep(first)
+				? "it cannot be powered up yet"
+				: "not responding");
 	}
 	bitmap_free(&out);
 }

@@ -28,7 +28,7 @@ static const struct {
 	{ IS_NOT_RESPONDING, "NOT_RESPONDING", "no_respond" },
 	{ IS_POWERING_UP, "POWERING_UP" },
 	{ IS_NEVER, NULL,
-	  "blocked,inval,invalid_reg,npc,perfctrs,planned,plnd,reboot,reboot_issued,reboot_requested" },
+	  "blocked,dynamic_future,inval,invalid_reg,npc,perfctrs,planned,plnd,reboot,reboot_issued,reboot_requested" },
 };
 
 /* The first row whose bits a node has gives its word. */

@@ -256,8 +256,8 @@ static void examine_cluster(struct exam *e, const struct cluster_info *info)
 		if (m->role == ROLE_LOGIN)
 			strs_add(&hosts, m->name);
 	EACH (const struct node, node, &nodes->nodes)
-		if (node->responding ||
-		    !(node->status.flags & (NODE_CLOUD | NODE_FUTURE)))
+		if (node->responding || (node_power(node) == POWER_ON &&
+					 !(node->status.flags & NODE_FUTURE)))
 			strs_add(&hosts, node->name);
 	hostlist_sort(&hosts);
 	list_users(e);

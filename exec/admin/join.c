@@ -5,6 +5,7 @@
 
 #include "core/os/file.h"
 #include "exec/admin/admin.h"
+#include "exec/agent/dynamic.h"
 #include "exec/agent/hardware.h"
 #include "exec/applets.h"
 #include "exec/command.h"
@@ -18,7 +19,7 @@
 enum { ADDRESSES_TRIED = 3, ANSWER_SECONDS = 30, TOKEN_TEXT_MAX = 4096 };
 
 struct options {
-	char *dir, *name, *features;
+	char *dir, *name, *features, *keys;
 	bool login;
 };
 
@@ -33,6 +34,8 @@ static const struct opt options[] = {
 	  "be a login host, which runs no jobs" },
 	{ "features", 0, &type_text, AT(features), "LIST",
 	  "give the node these features" },
+	{ "conf", 0, &type_text, AT(keys), "KEYS",
+	  "give it these keys of a NodeName line" },
 	{ 0 },
 };
 
@@ -183,7 +186,7 @@ int join_main(char **args)
 {
 	struct options o = { 0 };
 	struct opts opts = { options, &o };
-	struct node self = { .hostname = short_hostname() };
+	struct node *self;
 	struct keyring guest;
 	const char *home, *folder, *address;
 	struct err err;
@@ -193,27 +196,25 @@ int join_main(char **args)
 		fatal("usage: sluice join " SYNOPSIS);
 	address = opts.operands.v[0];
 	open_token(opts.operands.v[1], &guest);
-	self.name = o.name ?: self.hostname;
-	self.addr = self.hostname;
-	self.features = o.features;
-	must(node_name_check(self.name, &err), &err);
-	must(hardware_to_offer(&self.hw, &err), &err);
-	home = claim_home(&o, self.name);
-	folder = home_node(home, self.name);
+	self = dynamic_node(o.name ?: short_hostname(), o.keys, &err);
+	must(self ? node_name_check(self->name, &err) : -1, &err);
+	self->features = o.features ?: self->features;
+	home = claim_home(&o, self->name);
+	folder = home_node(home, self->name);
 	must(make_dirs(folder, 0755, &err), &err);
 	get_certificate(address, &guest,
-			&(struct enrolment){ self.name, .login = o.login,
-					     .node = &self },
+			&(struct enrolment){ self->name, .login = o.login,
+					     .node = self },
 			folder);
 	must(home_write_line(home, HOME_ADDRESS, address, &err), &err);
-	must(home_write_line(home, HOME_JOINED, self.name, &err), &err);
-	stop_daemons(home, false, &(struct strs){ &self.name, 1 }, false);
-	start_joined(home, self.name);
+	must(home_write_line(home, HOME_JOINED, self->name, &err), &err);
+	stop_daemons(home, false, &(struct strs){ &self->name, 1 }, false);
+	start_joined(home, self->name);
 	if (o.login)
-		printf("%s has joined as a login host. ", self.name);
+		printf("%s has joined as a login host. ", self->name);
 	else
 		printf("%s has joined as a node, with %u CPUs and %ju MB. ",
-		       self.name, self.hw.cpus, (uintmax_t)self.hw.mem);
+		       self->name, self->hw.cpus, (uintmax_t)self->hw.mem);
 	printf("To use the cluster here:\n  export PATH='%s/" HOME_BIN
 	       "':\"$PATH\"\n",
 	       home);

@@ -12,6 +12,7 @@
 #include "core/os/process.h"
 #include "core/text/hostlist.h"
 #include "exec/admin/admin.h"
+#include "exec/admin/provider_turn.h"
 #include "exec/applets.h"
 #include "exec/command.h"
 #include "exec/home.h"
@@ -62,6 +63,11 @@ int provider_run_main(char **args)
 		fatal("%s", err.msg);
 	if (!order->set || !order->home || order->verb > PROVIDER_START)
 		fatal("that is not an order");
+	/* The controller adds its term, and the seconds that it will wait. */
+	if (socket && args[1] && args[2])
+		must(provider_take_turn(order, strtoull(args[1], NULL, 10),
+					strtoul(args[2], NULL, 10) + 1, &err),
+		     &err);
 	result = carry_out(*order);
 	buf_cut(&bytes, 0);
 	wire_put(&bytes, provider_result_schema, &result);

@@ -51,5 +51,8 @@ struct node *dynamic_node(const char *name, const char *keys, struct err *err)
 	}
 	fill_in(&node->hw, found);
 	node->addr = node->addr ?: xstrdup(node->hostname);
-	return node;
+	if (hardware_complete(&node->hw, err) == 0)
+		return node;
+	node_free(node);
+	return NULL;
 }

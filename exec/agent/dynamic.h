@@ -1,4 +1,5 @@
-/* exec/agent/dynamic.h - the node that `slurmd -Z` offers to the cluster. */
+/* exec/agent/dynamic.h - the node that `slurmd -Z` or `sluice join` offers to
+ * the cluster. */
 #pragma once
 
 #include "core/model/node.h"

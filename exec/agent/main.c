@@ -186,6 +186,7 @@ int slurmd_main(char **args)
 		{ "rebooted", 'b', &type_flag,
 		  offsetof(struct options, rebooted), NULL,
 		  "report that the machine has rebooted" },
+		{ "conf-server", 0, &type_idle },
 		{ 0 },
 	};
 	static struct options o;
@@ -201,6 +202,8 @@ int slurmd_main(char **args)
 	d.node.home = home_find(o.dir, false);
 	if (o.keys && !o.dynamic)
 		fatal("--conf describes a node that is added with -Z");
+	if (o.keys && home_read_line(d.node.home, HOME_JOINED))
+		fatal("this host became a node when it joined; give the keys to `sluice join --conf`");
 	if (o.dynamic && !(d.offered = dynamic_node(d.node.node, o.keys, &err)))
 		fatal("--conf: %s", err.msg);
 	d.rebooted = o.rebooted;

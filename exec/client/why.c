@@ -97,6 +97,10 @@ static void tell_running(struct report *r)
 		TELL(r,
 		     " was suspended by an administrator, and goes on after: scontrol resume %u",
 		     j->id);
+	} else if (job_is_booting(j)) {
+		TELL(r, " has been given %s, and has waited ", j->node_list);
+		tell_span(r, job_elapsed(j, r->style.now));
+		TELL(r, " for %u of them to power up.", j->hooks_left);
 	} else {
 		TELL(r, " has been running on %s for ", j->node_list);
 		tell_span(r, job_elapsed(j, r->style.now));

@@ -70,6 +70,7 @@ struct controller {
 	struct policy_runner *policy;
 	struct mailer *mailer;
 	struct list runners; /* of providers */
+	int64_t term; /* see exec/admin/provider_turn.h */
 	struct meter meter;
 };
 

@@ -63,7 +63,7 @@ int controller_load(struct controller *ctl, struct err *err)
 	ctl->cluster = cluster_new(site, &host, clock_now());
 	ctl->cluster->host.epoch = ctl->epoch;
 	ctl->cluster->host.make_token = providers_make_token;
-	providers_disown(ctl);
+	providers_begin_term(ctl);
 	ctl->cluster->host.secret_key = ctl->keys.own.secret_key;
 	ctl->cluster->counts = counts;
 	if (store_load(ctl->store, cluster_horizon(ctl->cluster), restore,

@@ -11,6 +11,7 @@
 
 #include "core/cluster/scaler.h"
 #include "core/model/errand.h"
+#include "core/os/file.h"
 #include "core/os/process.h"
 #include "exec/home.h"
 #include "net/socket.h"
@@ -136,9 +137,9 @@ static int complete(const struct controller *ctl, struct provider_order *order,
 	return 0;
 }
 
-static int start(struct runner *r, const struct provider_order *order,
-		 struct err *err)
+static int start(struct runner *r, const struct errand *errand, struct err *err)
 {
+	struct strs argv = { 0 };
 	struct buf bytes = { 0 };
 	char *self;
 	int ends[2];
@@ -146,11 +147,13 @@ static int start(struct runner *r, const struct provider_order *order,
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_set(err, "cannot make a socket: %m");
 	self = process_self();
+	strs_split(&argv, "sluice provider-run --socket", " ");
+	strs_give(&argv, xasprintf("%jd", (intmax_t)r->ctl->term));
+	strs_give(&argv, xasprintf("%u", errand->seconds));
 	/* With our environment, where the vendors' programs find their
 	 * credentials. */
-	r->pid = process_spawn(
-		self, (char *[]){ "sluice", "provider-run", "--socket", NULL },
-		environ, ends[1], err);
+	r->pid = process_spawn(self, argv.v, environ, ends[1], err);
+	strs_free(&argv);
 	free(self);
 	close(ends[1]);
 	if (r->pid < 0) {
@@ -162,7 +165,7 @@ static int start(struct runner *r, const struct provider_order *order,
 					    BEV_OPT_CLOSE_ON_FREE);
 	bufferevent_setcb(r->channel, NULL, on_written, on_closed, r);
 	bufferevent_setwatermark(r->channel, EV_READ, 0, RESULT_MAX);
-	wire_put(&bytes, provider_order_schema, order);
+	wire_put(&bytes, provider_order_schema, &errand->order);
 	bufferevent_write(r->channel, bytes.p, bytes.len);
 	bufferevent_enable(r->channel, EV_READ | EV_WRITE);
 	sodium_memzero(bytes.p, bytes.len);
@@ -183,7 +186,7 @@ void providers_run(struct controller *ctl, const struct buf *body)
 	r->deadline = evtimer_new(ctl->base, on_deadline, r);
 	list_append(&ctl->runners, &r->link);
 	started = complete(ctl, &errand->order, &r->failure) == 0 &&
-		  start(r, &errand->order, &r->failure) == 0;
+		  start(r, errand, &r->failure) == 0;
 	if (started)
 		err_set(&r->failure,
 			"the provider did not answer within %u seconds",
@@ -193,8 +196,9 @@ void providers_run(struct controller *ctl, const struct buf *body)
 	wire_free(errand_schema, errand);
 }
 
-void providers_disown(struct controller *ctl)
+void providers_begin_term(struct controller *ctl)
 {
+	ctl->term = MAX(clock_ms(), ctl->term + 1);
 	for (struct link *link = ctl->runners.first; link; link = link->next)
 		OWNER(link, struct runner, link)->id = 0;
 }

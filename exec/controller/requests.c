@@ -122,7 +122,7 @@ static int on_history(struct controller *ctl, struct call *call,
 }
 
 static int on_heartbeat(struct controller *ctl, struct call *call,
-			struct err *err UNUSED)
+			struct err *err)
 {
 	struct peer *peer = peer_find(ctl, call->who->peer);
 	struct node *node =
@@ -130,6 +130,11 @@ static int on_heartbeat(struct controller *ctl, struct call *call,
 			? site_node(ctl->cluster->site, call->who->node)
 			: NULL;
 
+	/* Its node may have been deleted, or its machine given up. */
+	if (admission_check(peer, err) < 0) {
+		peer_dismiss(peer, err);
+		return 0;
+	}
 	if (node)
 		node->vitals = *(const struct vitals *)call->body;
 	conn_expect(peer->conn, conf_silence(&ctl->cluster->site->conf));

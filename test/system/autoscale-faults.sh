@@ -5,7 +5,7 @@
 scratch
 trap '"$SLUICE" down --dir "$work/c" >/dev/null; cp all.conf slurm.conf
 	"$SLUICE" provider --dir "$work/c" delete full spare dud kept fixed >/dev/null; clean_up' EXIT
-PATIENCE=60
+export PATIENCE=60
 
 small='Provider=local CPUs=1 Memory=500 IdleTime=1'
 cat >all.conf <<END
@@ -15,10 +15,17 @@ NodeSet=spare $small MaxDynamic=2 Weight=5000
 NodeSet=dud $small MaxDynamic=1 JoinTimeout=2 StartupScript=hang
 NodeSet=kept $small MaxDynamic=1 OnIdle=deallocate
 NodeSet=fixed $small Static=1 MaxDynamic=0
+NodeSet=own Provider=own CPUs=1 Memory=500 MaxDynamic=1 JoinAddress=127.0.0.1:1
 PartitionName=mixed Nodes=full,spare Default=yes
 PartitionName=others Nodes=ALL
 END
 printf '#!/bin/sh\nexec sleep 1000\n' >hang
+cat >provider_own.lua <<END
+return { list = function() return {} end, delete = function() end, create = function()
+	sluice.run({ "sh", "-c", "cd $work; echo began >>orders; flock -s gate echo ended >>orders" })
+	os.exit(3)
+end }
+END
 cp all.conf slurm.conf
 "$SLUICE" up --dir c --conf slurm.conf >/dev/null
 export PATH=$work/c/bin:$PATH
@@ -41,10 +48,22 @@ crash c/controller.pid
 sluice up --dir c >/dev/null
 check "it comes back with its disk" c/machines/kept-1/disk "$(srun -Q -p others -w kept-1 ls c/machines/kept-1/disk 2>&1)"
 
+exec 5>gate
+flock 5
+scontrol power up own-1
+eventually began cat orders
+crash c/controller.pid
+sluice up --dir c >/dev/null
+eventually 2 grep -c 'asking own to create' c/log/controller.log
+flock -u 5
+soon "a provider that dies is named" "idle~ own made no machine: the provider's process ended with status 3" state own-1
+check "an order is given again after a crash, behind the old one" "began ended began ended" "$(xargs <orders)"
+
 # As if an order had been carried out after a crash, and another cluster shared the provider.
 mkdir c/machines/spare-{2,9}
 sed 's/fixed/spare/' c/machines/fixed-1/machine.json | tee c/machines/spare-2/machine.json |
 	sed 's/sluice-/other-/' >c/machines/spare-9/machine.json
 sed -i '/^NodeSet=\(fixed\|kept\)/d' slurm.conf
+eventually '' squeue -h
 scontrol reconfigure
 soon "strays and the machines of removed sets go, and another cluster's stay" spare-9 ls c/machines

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.bash"
 scratch
 trap '"$SLUICE" down --dir "$work/c" >/dev/null; "$SLUICE" provider --dir "$work/c" delete burst >/dev/null; clean_up' EXIT
-PATIENCE=180
+export PATIENCE=180
 
 cat >slurm.conf <<END
 TaskPlugin=task/none

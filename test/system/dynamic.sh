@@ -8,6 +8,8 @@ cat >slurm.conf <<END
 TaskPlugin=task/none
 ResumeProgram=$work/resume
 SuspendProgram=/bin/true
+SuspendTimeout=600
+SuspendExcNodes = (null)
 ResumeTimeout=600
 MaxNodeCount=2
 NodeName=c1 State=CLOUD
@@ -31,9 +33,13 @@ crash c/controller.pid
 sluice up --dir c >/dev/null
 scontrol reconfigure
 check "a job waits for its node through a crash and a reconfigure" CONFIGURING "$(squeue -h -j "$job" -o %T)"
+check "why says what it waits for" 1 "$(sluice why "$job" | grep -c 'power up')"
 flock -u 5
 await COMPLETED "$job"
 check "and then runs, with ResumeProgram called once" "c1 c1" "$(cat out) $(cat calls)"
+
+scontrol power down asap c1 Reason=spare
+soon "scontrol power switches a node" POWERING_DOWN sh -c 'scontrol show node c1 | grep -o POWERING_DOWN'
 
 rejects "--conf needs -Z" "with -Z" slurmd -N z1 --conf CPUs=1
 rejects "a wrong key is named" Colour slurmd -N z1 -Z --conf Colour=red

@@ -275,6 +275,32 @@ TEST(no_capacity_tries_the_next_zone_and_then_another_set)
 	stop(&r);
 }
 
+TEST(an_srun_waits_on_while_its_job_is_put_back)
+{
+	struct spec spec = { .kind = JOB_SRUN,
+			     .work_dir = "/",
+			     .argv = { (char *[]){ "true", NULL }, 1 } };
+	struct caller alice = rig_user(ALICE);
+	struct rig r;
+
+	start(&r, SET("a", "MaxDynamic=1") SET("b", "MaxDynamic=1")
+			  PARTITION_OF_ALL);
+	cloud.refusing_set = "a";
+	assert_true(rig_call(&r, &alice, MSG_SUBMIT,
+			     &(struct submission){ 1, &spec }));
+	serve(&r);
+	assert_int_equal(rig_state(&r, 1), PENDING);
+	assert_true(rig_call(
+		&r, &alice, MSG_CREATE_STEP,
+		&(struct step_request){ 1, 2, &spec,
+					&(struct step_spec){ .ends_job = true },
+					.no_wait = true }));
+	pass(&r, 1);
+	assert_false(r.refused);
+	assert_int_equal(r.launches.n, 1);
+	stop(&r);
+}
+
 TEST(a_set_that_refuses_is_asked_ever_less_often)
 {
 	struct rig r;
@@ -550,6 +576,7 @@ TEST(whatever_happens_every_job_is_done_once_and_no_machine_runs_on)
 MAIN(CASE(machines_come_with_jobs_and_go_when_idle),
      CASE(a_token_admits_its_own_machine_once),
      CASE(no_capacity_tries_the_next_zone_and_then_another_set),
+     CASE(an_srun_waits_on_while_its_job_is_put_back),
      CASE(a_set_that_refuses_is_asked_ever_less_often),
      CASE(throttled_orders_and_failed_deletions_are_given_again),
      CASE(an_evicted_nodes_job_is_requeued),

@@ -127,6 +127,7 @@ static const struct subcommand subcommands[] = {
 	{ "shutdown", scontrol_shutdown, "[slurmctld]" },
 	{ "takeover", takeover },
 	{ "ping", ping },
+	{ "power", scontrol_power, "up|down [asap|force] NODES [Reason=TEXT]" },
 	{ "errnumstr", explain_error, "NUMBER" },
 	{ "version", version },
 	{ "help", help },

@@ -67,9 +67,12 @@ subcommand_fn scontrol_set_debug, scontrol_shutdown;
 
 /* site.c */
 subcommand_fn scontrol_reconfigure, scontrol_show_config;
-subcommand_fn update_exclusions;
+
 change_fn update_nodes, create_nodes, delete_nodes, update_partition,
 	create_partition, delete_partition;
+
+/* power.c */
+subcommand_fn scontrol_power, update_exclusions;
 
 /* reboot.c */
 subcommand_fn scontrol_reboot, scontrol_cancel_reboot;

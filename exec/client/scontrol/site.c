@@ -49,19 +49,6 @@ int delete_nodes(struct scontrol *s, const struct change *change)
 			   (struct site_change){ .delete = true });
 }
 
-int update_exclusions(struct scontrol *s, char **words)
-{
-	struct site_change request = { 0 };
-
-	for (; *words; words++) {
-		if (!strchr(*words, '='))
-			fatal("%s needs =, += or -= and a list", *words);
-		strs_add(&request.settings, *words);
-	}
-	scontrol_call(s, MSG_CHANGE_POWER, &request);
-	return 0;
-}
-
 int update_partition(struct scontrol *s, const struct change *change)
 {
 	return send_change(s, MSG_CHANGE_PARTITION, change,
