@@ -15,9 +15,6 @@ deployment_groups:
   - id: net
     source: modules/network/pre-existing-vpc
     settings: {network_name: lab, subnetwork_name: lab-compute}
-  - id: homes
-    source: modules/file-system/pre-existing-network-storage
-    settings: {server_ip: 10.0.0.2, remote_mount: /homes, local_mount: /home, fs_type: nfs}
   - id: scratch
     source: modules/file-system/filestore
     use: [net]
@@ -72,3 +69,6 @@ deployment_groups:
   - id: controller
     source: community/modules/scheduler/schedmd-slurm-gcp-v6-controller
     use: [net, homes, scratch, batch, mpi]
+  - id: homes
+    source: modules/file-system/pre-existing-network-storage
+    settings: {server_ip: 10.0.0.2, remote_mount: /homes, local_mount: /home, fs_type: nfs}

@@ -41,7 +41,8 @@ static struct provider_result *exchange(const struct provider_order *order)
 	if (wait(&ends[1]) < 0 || ends[1] != 0)
 		fatal("provider-run failed");
 	result = wire_new(provider_result_schema, bytes.p, bytes.len, &err);
-	must(result ? 0 : -1, &err);
+	if (!result)
+		fatal("%s", err.msg);
 	return result;
 }
 
@@ -73,8 +74,8 @@ int main(int argc, char **argv)
 	order.home = argv[1];
 	order.cluster = getenv("LABEL");
 	site = home_read_site(order.home, &err);
-	must(site ? choice_parse(&verbs, &order.verb, argv[3], &err) : -1,
-	     &err);
+	if (!site || choice_parse(&verbs, &order.verb, argv[3], &err) < 0)
+		fatal("%s", err.msg);
 	EACH (struct cloud_set, set, &site->cloud_sets)
 		if (str_eq(set->name, argv[2]))
 			order.set = set;

@@ -68,6 +68,7 @@ refused "no group of compute nodes" blueprint "$group}"
 refused "uses z, which is not" blueprint "${group}use: [z]}"
 # shellcheck disable=SC2016 # the toolkit's syntax
 refused "refers to itself" blueprint 'vars: {v: $(vars.v)}\n'"$group"'settings: {s: $(vars.v)}}'
+refused "grows too large" blueprint "vars:\n$(for i in {1..40}; do echo "  v$i: \$(vars.v$((i + 1)))\$(vars.v$((i + 1)))"; done)\n${group}settings: {s: \$(vars.v1)}}"
 refused "over the limit" blueprint 'a: &a [*a, *a]'
 refused "over the limit" blueprint "$(printf '[%.0s' {1..20000})"
 refused "no [cluster NAME]" template 'hello'

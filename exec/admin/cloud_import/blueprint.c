@@ -8,14 +8,16 @@
 #define V6 "schedmd-slurm-gcp-v6-"
 #define DEFAULT_IMAGE "cloud-hpc-image-public/hpc-rocky-linux-8"
 
-enum { EXPANSIONS_MAX = 1 << 14, NESTING_MAX = 128 };
+enum { EXPANDED_MAX = 32 << 20, VALUE_BYTES = 64, NESTING_MAX = 128 };
 
 struct module {
 	const char *id, *kind; /* the last part of its source */
 	json_t *settings;
-	struct vec uses; /* modules */
+	struct strs use_ids;
+	struct vec uses; /* those modules */
 	struct strs mounts; /* that it brings to nodes, as Mount= */
 	const char *set; /* the name of the node set that it became */
+	const char *subnet; /* of a network that exists */
 	bool used;
 };
 
@@ -24,7 +26,7 @@ struct blueprint {
 	const char *path;
 	json_t *vars;
 	struct vec modules;
-	size_t expansions;
+	size_t expanded; /* about how many bytes */
 };
 
 /* "a.b", from the variables. */
@@ -52,8 +54,7 @@ static json_t *expand_text(struct blueprint *b, const char *text, int depth)
 		const char *name = start + strlen("$(vars.");
 		json_t *var = find_var(b, xstrndup(name, end - name));
 
-		if (++b->expansions > EXPANSIONS_MAX || depth > NESTING_MAX ||
-		    out.len > EXPANSIONS_MAX)
+		if (b->expanded + out.len > EXPANDED_MAX || depth > NESTING_MAX)
 			fatal("%s: vars.%.*s refers to itself, or grows too large",
 			      b->path, (int)(end - name), name);
 		var = var ? expand(b, var, depth + 1) : NULL;
@@ -65,6 +66,7 @@ static json_t *expand_text(struct blueprint *b, const char *text, int depth)
 		text = end + 1;
 	}
 	buf_adds(&out, text);
+	b->expanded += out.len;
 	return json_string(buf_str(&out));
 }
 
@@ -76,6 +78,7 @@ static json_t *expand(struct blueprint *b, json_t *value, int depth)
 	const char *key;
 	size_t i;
 
+	b->expanded += VALUE_BYTES;
 	if (json_is_string(value))
 		return expand_text(b, json_string_value(value), depth);
 	if (!json_is_array(value) && !json_is_object(value))
@@ -133,7 +136,7 @@ static void add_module(struct blueprint *b, json_t *item)
 {
 	const char *source = text_of(json_object_get(item, "source")) ?: "";
 	struct module *m = NEW(struct module);
-	struct strs parts = { 0 }, uses = { 0 };
+	struct strs parts = { 0 };
 
 	strs_split(&parts, xstrndup(source, strcspn(source, "?")), "/");
 	m->id = text_of(json_object_get(item, "id"));
@@ -144,14 +147,18 @@ static void add_module(struct blueprint *b, json_t *item)
 		expand(b, json_object_get(item, "settings") ?: json_null(), 0);
 	if (!json_is_object(m->settings))
 		m->settings = json_object();
-	strs_split(&uses, text_of(json_object_get(item, "use")), ",");
-	EACH (const char, id, &uses) {
+	strs_split(&m->use_ids, text_of(json_object_get(item, "use")), ",");
+	vec_add(&b->modules, m);
+}
+
+static void link_uses(const struct blueprint *b, struct module *m)
+{
+	EACH (const char, id, &m->use_ids) {
 		if (!module_named(b, id))
-			fatal("%s: module %s uses %s, which is not among the modules before it",
+			fatal("%s: module %s uses %s, which is not defined",
 			      b->path, m->id, id);
 		vec_add(&m->uses, module_named(b, id));
 	}
-	vec_add(&b->modules, m);
 }
 
 static void read_mount(struct blueprint *b, struct module *m, json_t *storage)
@@ -177,30 +184,37 @@ static void read_mount(struct blueprint *b, struct module *m, json_t *storage)
 			   options && *options ? options : "defaults"));
 }
 
-/* The modules that it uses come before it, and so have theirs already. */
+/* What exists already, and is only described. */
+static void read_existing(struct blueprint *b, struct module *m)
+{
+	if (str_eq(m->kind, "pre-existing-network-storage")) {
+		read_mount(b, m, m->settings);
+		m->used = true;
+	} else if (str_eq(m->kind, "pre-existing-vpc")) {
+		const char *network = setting(b, m, "network_name");
+
+		m->subnet = setting(b, m, "subnetwork_name") ?: network;
+		m->used = true;
+	}
+}
+
 static void gather_mounts(struct blueprint *b, struct module *m)
 {
 	json_t *list = json_object_get(m->settings, "network_storage");
 
-	if (str_eq(m->kind, "pre-existing-network-storage")) {
-		read_mount(b, m, m->settings);
-		m->used = true;
-	}
 	for (size_t i = 0; i < json_array_size(list); i++)
 		read_mount(b, m, json_array_get(list, i));
 	if (json_is_array(list))
 		json_object_del(m->settings, "network_storage");
 	EACH (const struct module, other, &m->uses)
-		if (str_eq(other->kind, "pre-existing-network-storage"))
+		if (other != m &&
+		    str_eq(other->kind, "pre-existing-network-storage"))
 			strs_extend(&m->mounts, other->mounts.v);
 }
 
 static bool uses(const struct module *m, const struct module *other)
 {
-	EACH (const struct module, used, &m->uses)
-		if (used == other)
-			return true;
-	return false;
+	return strs_has(&m->use_ids, other->id);
 }
 
 /* Its own, its partition's and the controller's. */
@@ -272,19 +286,8 @@ static void add_subnet(struct blueprint *b, struct module *m, struct strs *line)
 {
 	const char *subnet = setting(b, m, "subnetwork_self_link");
 
-	EACH (struct module, network, &m->uses) {
-		if (!str_eq(network->kind, "pre-existing-vpc"))
-			continue;
-		/* It is kept in `set`, since each setting can be taken only
-		 * once. */
-		if (!network->used)
-			network->set =
-				setting(b, network, "subnetwork_name")
-					?: setting(b, network, "network_name");
-		setting(b, network, "network_name");
-		network->used = true;
-		subnet = subnet ?: network->set;
-	}
+	EACH (const struct module, network, &m->uses)
+		subnet = subnet ?: network->subnet;
 	line_add(line, "Subnet", subnet);
 }
 
@@ -360,8 +363,8 @@ static bool can_be_compact(const char *type)
 static void add_capacity(struct blueprint *b, struct module *m,
 			 const char *type, struct strs *line)
 {
-	bool spot = is_true(setting(b, m, "enable_spot_vm")) |
-		    is_true(setting(b, m, "preemptible"));
+	bool preemptible = is_true(setting(b, m, "preemptible"));
+	bool spot = is_true(setting(b, m, "enable_spot_vm")) || preemptible;
 
 	line_add(line, "Static", setting(b, m, "node_count_static"));
 	line_add(line, "MaxDynamic",
@@ -401,7 +404,7 @@ static void read_nodeset(struct blueprint *b, struct module *m)
 	char *name = draft_set_name(
 		b->draft,
 		take(m->settings, "name")
-			?: xstrndup(m->id, suffix > m->id
+			?: xstrndup(m->id, suffix && suffix != m->id
 						   ? (size_t)(suffix - m->id)
 						   : strlen(m->id)));
 	struct strs line = { 0 };
@@ -518,6 +521,10 @@ void read_blueprint(struct draft *d, const char *path, const char *text,
 		json_array_foreach (json_object_get(group, "modules"), k, item)
 			add_module(&b, item);
 	name_cluster(&b, root);
+	EACH (struct module, m, &b.modules) {
+		link_uses(&b, m);
+		read_existing(&b, m);
+	}
 	EACH (struct module, m, &b.modules)
 		gather_mounts(&b, m);
 	EACH (struct module, m, &b.modules)
