@@ -136,9 +136,9 @@ const char *fed_state_name(enum fed_state state)
 
 int fed_state_parse(const char *text, uint8_t *state, struct err *err)
 {
-	for (uint8_t i = 0; i < NFED_STATES; i++) {
+	for (int i = 0; i < NFED_STATES; i++) {
 		if (str_ieq(text, state_names[i])) {
-			*state = i;
+			*state = (uint8_t)i;
 			return 0;
 		}
 	}

@@ -61,7 +61,6 @@ static const struct trust *trust_of(const struct cluster_link *l)
 static void visit_free(struct visit *v)
 {
 	idmap_del(&v->link->visits, v->channel);
-	v->command->visit = NULL;
 	wire_free(forwarding_schema, v->request);
 	free(v);
 }
@@ -104,6 +103,7 @@ static void end_visits(struct cluster_link *l)
 				begin_event(l->ctl),
 				&(struct call){ &v->command->who, MSG_FORWARD },
 				&err);
+		v->command->visit = NULL;
 		visit_free(v);
 	}
 }
@@ -308,10 +308,12 @@ void links_command_gone(struct peer *command)
 {
 	struct visit *v = command->visit;
 
-	if (v && v->opened)
+	if (!v)
+		return;
+	command->visit = NULL;
+	if (v->opened)
 		conn_send(v->link->conn, MSG_RELAY_CLOSE, v->channel, NULL);
-	if (v)
-		visit_free(v);
+	visit_free(v);
 }
 
 int on_forward(struct controller *ctl, struct call *call, struct err *err)

@@ -22,7 +22,8 @@ PATH=$work/bin:$PATH
 export SLUICE_DIR=$work/ant SBATCH_OUTPUT=/dev/null
 
 at() { SLUICE_DIR=$work/$1 "${@:2}"; }
-user() { setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups "$@"; }
+nobody=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
+user() { "${nobody[@]}" "$@"; }
 other() { setpriv --reuid daemon --regid daemon --clear-groups "$@"; }
 trusts() { at "$1" sh -c "$(at "$2" sluice trust "${@:3}")" 2>&1; }
 flat() { "$@" 2>&1 | paste -sd'|'; }
@@ -95,7 +96,7 @@ check "sbatch picks an idle cluster" bee "${job#*;}"
 soon "where sstat sees it" "${job%;*}.batch" user sstat -nP -M bee -o JobID -j "${job%;*}"
 check "else the one that is free first" bee "$(user sbatch --parsable -M ant,bee -t 5 --wrap true | cut -d';' -f2)"
 check "sprio" "CLUSTER: ant|CLUSTER||CLUSTER: bee|CLUSTER|bee" "$(flat user sprio -M ant,bee -o %c)"
-user sluice web --token-file token >address &
+"${nobody[@]}" sluice web --token-file token >address &
 server=$!
 eventually 1 grep -c code= address
 keyed() {
@@ -106,6 +107,7 @@ job=$(keyed)
 eventually RUNNING squeue -h -M cow -n keyed -o %T
 check "a repeat finds its job, though another cluster is now the earlier" "$job cow" "$(keyed) $(user squeue -h -M all -n keyed -O Cluster | xargs)"
 kill $server
+wait $server
 user scancel -M cow -n keyed
 check "of those that can run it" cow "$(held -M all -p cow | cut -d';' -f2)"
 rejects "and says why none can" "cluster bee: " user sbatch -M ant,bee -p cow --wrap true
@@ -205,5 +207,10 @@ at cow sacctmgr -iQ delete federation farm 2>/dev/null
 check "and cannot change the federation afterwards" "ant bee," "$(sacctmgr -nP show federation format=cluster | xargs),$(at cow scontrol show federation)"
 sacctmgr -iQ delete federation farm
 check "without a federation, ids are plain again" 0 "$(owner "$(at bee held)")"
+at bee sluice backup saved >/dev/null
 at bee sluice trust --drop ant
 rejects "trust that is dropped ends at once" "does not trust this cluster" squeue -M bee
+at bee sluice down >/dev/null
+at bee sluice restore saved >/dev/null
+at bee sluice up >/dev/null
+check "and does not come back with a backup" cow "$(at bee sluice trust --list | awk 'NR > 1 { print $1 }')"
