@@ -53,6 +53,20 @@ int database_check_format(const char *path, struct err *err)
 	return rc;
 }
 
+int database_drop_tokens(const char *path, struct err *err)
+{
+	struct db db = { 0 };
+	int rc =
+		db_open(&db, path, true, err) < 0
+			? -1
+			: run_script(&db,
+				     "DELETE FROM entries WHERE kind = 'token'",
+				     err);
+
+	db_close(&db);
+	return rc;
+}
+
 static int copy_database(const char *from, const char *to, struct err *err)
 {
 	struct db db = { 0 };

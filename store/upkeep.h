@@ -8,6 +8,8 @@
 bool is_database(const char *path);
 /* Refuses one that a newer release wrote. */
 int database_check_format(const char *path, struct err *err);
+/* Withdraws all tokens for joining, while no controller runs. */
+int database_drop_tokens(const char *path, struct err *err);
 
 /* A backup is a copy of the database as of one commit, with `files`, a vec of
  * struct entry whose keys are their paths in the cluster's folder. */

@@ -36,7 +36,6 @@ void check_controller_can_start(const char *home);
 
 /* token.c: registers a new token, and returns its text */
 char *issue_token(const char *home, struct token terms);
-void withdraw_tokens(const char *home);
 /* Prints the line to paste, after a sentence that starts with `when`. */
 void invite_hosts(const char *home, const char *when);
 /* Where other hosts should dial. */

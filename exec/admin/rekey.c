@@ -9,6 +9,7 @@
 #include "exec/command.h"
 #include "exec/home.h"
 #include "net/keys.h"
+#include "store/upkeep.h"
 
 static void discard(const char *folder, const char *name)
 {
@@ -36,12 +37,12 @@ static void replace_key(const char *path)
 int rekey_main(char **args)
 {
 	const char *home = existing_home_from(args),
-		   *state = path_in(home, HOME_STATE);
+		   *state = path_in(home, HOME_STATE),
+		   *database = database_of(home);
 	struct strs nodes = { 0 }, running;
 	struct hash mark;
 	struct err err;
 
-	database_of(home);
 	lock_home(home);
 	check_controller_can_start(home);
 	refuse_with_journal(home, "replace the key");
@@ -52,6 +53,8 @@ int rekey_main(char **args)
 	home_list_nodes(home, &nodes);
 	running = running_agents(home);
 	stop_daemons(home, true, &running, false);
+	/* Before the new key can sign for the thief of one. */
+	must(database_drop_tokens(database, &err), &err);
 	/* Whoever could read the cluster's key could read these as well. */
 	EACH (const char, node, &nodes) {
 		discard(home_node(home, node), NODE_CERTIFICATE);
@@ -59,11 +62,11 @@ int rekey_main(char **args)
 	}
 	discard(state, "controller.key");
 	replace_key(path_in(state, CLUSTER_KEY));
+	puts("The cluster has a new key, and all tokens are withdrawn. Make a new backup.");
+	fflush(stdout);
 	start_controller(home);
-	withdraw_tokens(home);
 	start_agents(home, &running);
 	await_nodes(home, &running);
-	puts("The cluster has a new key, and all tokens are withdrawn. Make a new backup.");
 	if (home_read_line(home, HOME_LISTEN))
 		invite_hosts(
 			home,

@@ -50,11 +50,6 @@ char *public_address(const char *home)
 	return address[0] == '[' ? xasprintf("'%s'", address) : address;
 }
 
-void withdraw_tokens(const char *home)
-{
-	call(home, MSG_ADD_TOKEN, NULL);
-}
-
 void invite_hosts(const char *home, const char *when)
 {
 	const char *address = public_address(home);
@@ -114,7 +109,7 @@ int token_main(char **args)
 	if (home_read_line(home, HOME_JOINED))
 		fatal("tokens are made and withdrawn on the controller's host");
 	if (o.withdraw) {
-		withdraw_tokens(home);
+		call(home, MSG_ADD_TOKEN, NULL);
 		return 0;
 	}
 	address = public_address(home);

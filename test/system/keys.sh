@@ -24,7 +24,7 @@ steal() {
 	on "$1" sluice down >/dev/null
 	on thief sluice up >/dev/null
 }
-thief_is_told() { on thief sluice doctor | grep -c "$1"; }
+finds() { on "$1" sluice doctor | grep -c "$2"; }
 
 sluice backup saved >/dev/null
 for host in a door; do
@@ -35,13 +35,13 @@ for host in a door; do
 	on $host sh -c "$(sluice token --once) $role" >/dev/null
 	on thief sluice down >/dev/null
 	on thief sh -c "rm $home/log/*; sluice slurmd -N $host"
-	soon "and is not once its host has been removed and has joined again" 1 thief_is_told 'has been revoked or replaced'
+	soon "and is not once its host has been removed and has joined again" 1 finds thief 'has been revoked or replaced'
 	on thief sluice down >/dev/null
 	check "while that host is" a "$(on door timeout 60 srun -Q -w a hostname)"
 done
 sluice restore saved >/dev/null
 on thief sh -c "rm $home/log/*; sluice slurmd -N door"
-soon "an earlier backup does not bring a stolen key back" 1 thief_is_told 'has been revoked or replaced'
+soon "an earlier backup does not bring a stolen key back" 1 finds thief 'has been revoked or replaced'
 on thief sluice down >/dev/null
 soon "or forget the new ones" a on door timeout 60 srun -Q -w a hostname
 
@@ -55,7 +55,7 @@ done
 old_key=$(cksum <$home/state/cluster.key)
 renewed=$(sluice rekey | grep 'sluice join')
 check "rekey changes the cluster's key" 0 "$(cksum <$home/state/cluster.key | grep -cxF "$old_key")"
-soon "a host that trusts the old one is told what to do" 1 on a sh -c 'sluice doctor | grep -c "To join again"'
+soon "a host that trusts the old one is told what to do" 1 finds a 'To join again'
 rejects "an old token is void" 'another cluster' on thief sh -c "$line --dir /var/lib/x"
 on a sh -c "$renewed" >/dev/null
 on door sh -c "$renewed --login" >/dev/null
@@ -72,9 +72,9 @@ sed "s/${version//./\\.}/${version//[0-9]/9}/g" bin/sluice >next/sluice
 chmod 755 next/sluice
 on a next/sluice restart >/dev/null
 check "a node of another release runs jobs" a "$(timeout 60 srun -Q -w a hostname)"
-check "and the doctor names it" 1 "$(sluice doctor | grep -c "^problem: a: it runs sluice ${version//[0-9]/9}, and this is $version")"
+soon "and the doctor names it" 1 finds door "^problem: a: it runs sluice ${version//[0-9]/9}, and this is $version"
 chmod 644 $home/state/controller.key
-check "from a login host it also checks the controller" 1 "$(on door sluice doctor | grep -c 'head: .*controller.key is not private')"
+soon "from a login host it also checks the controller" 1 finds door 'head: .*controller.key is not private'
 chmod 600 $home/state/controller.key
 
 echo SlurmUser=daemon >>$home/slurm.conf
@@ -91,3 +91,13 @@ eventually 1 grep -c . shepherd
 on a sh -c "sluice down >/dev/null; rm -r $home"
 touch over
 soon "a step does not wait for ever on a node whose folder is deleted" '' running "$(<shepherd)"
+
+# No controller may ever hold both the new key and an old token, so here none can start.
+tokens() { python3 -c "import sqlite3; print(*sqlite3.connect('other/state/sluice.db').execute('SELECT count(*) FROM entries WHERE kind = ?', ['token']).fetchone())"; }
+sluice down >/dev/null
+sluice up --dir other --listen fd77::1 >/dev/null
+before=$(tokens)
+sluice down --dir other >/dev/null
+sluice up --dir squatter --listen fd77::1 >/dev/null
+rejects "a rekey that cannot finish says that the key is new" 'has a new key' sluice rekey --dir other
+check "and has left no token" '1 0' "$before $(tokens)"
