@@ -45,6 +45,7 @@ struct daemon {
 /* uplink.c: the session with the controller */
 void uplink_init(struct daemon *d);
 void uplink_dial(struct daemon *d); /* now, unless there is a connection */
+void uplink_renew(struct daemon *d); /* drops what is on its way to us */
 void uplink_send(void *d, enum msg_type type, const void *body);
 void uplink_free(struct daemon *d);
 

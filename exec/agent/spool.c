@@ -36,8 +36,9 @@ static void look(int fd UNUSED, short what UNUSED, void *arg)
 	}
 	log_info("%s has room again", d->node.spool);
 	d->agent.self.spool_full = false;
-	if (d->agent.connected)
-		agent_register(&d->agent);
+	/* A launch that is still on its way has been taken back, and would run
+	 * twice. */
+	uplink_renew(d);
 }
 
 bool spool_takes(struct daemon *d, const struct launch *launch)

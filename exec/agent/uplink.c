@@ -258,6 +258,12 @@ void uplink_dial(struct daemon *d)
 		conn_expect(d->uplink, TWIN_HANDSHAKE_SECONDS);
 }
 
+void uplink_renew(struct daemon *d)
+{
+	hang_up(d);
+	uplink_dial(d);
+}
+
 static void on_redial(int fd UNUSED, short what UNUSED, void *d)
 {
 	uplink_dial(d);
