@@ -12,7 +12,7 @@ static struct rig rig;
 static struct keypair key;
 static struct ticket
 	*tickets[NODES_MOST]; /* the last that each node was sent */
-static uint32_t ntickets, resends;
+static uint32_t ntickets, resends, segments;
 static struct buf delivered; /* the names of the messages */
 static struct buf last_launch;
 
@@ -21,6 +21,7 @@ static void intercept(void *arg, peer_id to, enum msg_type type,
 {
 	struct err err;
 
+	segments += type == MSG_STREAM;
 	resends += type == MSG_STREAM && to == RIG_COMMAND;
 	if (type != MSG_LAUNCH_TICKET && type != MSG_STREAM_TICKET) {
 		rig_send(arg, to, type, body);
@@ -86,18 +87,17 @@ static void stop(void)
 }
 
 /* A step on every node, in a job of its own. */
-static struct step *run_step(void)
+static struct step *run_step_for(const struct caller *srun)
 {
 	static char *argv[] = { "work", NULL };
 	uint32_t n = rig.c->site->nodes.n, job;
-	struct caller alice = rig_user(ALICE);
 	char options[32];
 
 	snprintf(options, sizeof options, "-N%u --mem=1", n);
-	job = rig_submit(&rig, options);
+	job = rig_submit_as(&rig, srun->uid, 0, options);
 	wire_free_all(launch_schema, &rig.launches);
 	assert_true(rig_call(
-		&rig, &alice, MSG_CREATE_STEP,
+		&rig, srun, MSG_CREATE_STEP,
 		&(struct step_request){ job,
 					0,
 					&(struct spec){ .kind = JOB_SRUN,
@@ -109,6 +109,13 @@ static struct step *run_step(void)
 					{ "SECRET=1", 9 } }));
 	assert_int_equal(step_find(job_find(rig.c, job), 0)->shares.n, n);
 	return step_find(job_find(rig.c, job), 0);
+}
+
+static struct step *run_step(void)
+{
+	struct caller alice = rig_user(ALICE);
+
+	return run_step_for(&alice);
 }
 
 static uint32_t index_of(const struct source *source)
@@ -416,6 +423,56 @@ TEST(a_broadcast_is_bounded_and_only_for_ones_own_step)
 	stop();
 }
 
+/* Whether the controller passes on a segment for the step's first node. */
+static bool streams(const struct caller *from, const struct step *step)
+{
+	segments = 0;
+	rig_call(&rig, from, MSG_STREAM,
+		 &(struct segment){ step_run(step), .data = { "x", 1 } });
+	return segments;
+}
+
+/* A job's credentials are its srun's connection, its nodes' sessions and its
+ * signed launches. peers.c has the secret of its direct route. */
+TEST(another_jobs_credential_is_refused)
+{
+	struct caller srun = rig_user(ALICE), second = srun,
+		      bob = rig_user(BOB), n0, n1;
+	struct parcel *bobs_launch;
+	struct step *step, *bobs;
+	struct inbox in;
+
+	start(5, 2, NULL);
+	n0 = rig_agent(&rig, "n0");
+	n1 = rig_agent(&rig, "n1");
+	second.peer = RIG_COMMAND + 1;
+	bob.peer = RIG_COMMAND + 2;
+	run_step_for(&second);
+	bobs = run_step_for(&bob);
+	bobs_launch = wire_dup(parcel_schema, any_parcel());
+	step = run_step_for(&srun);
+
+	in = new_inbox();
+	inbox_expect(&in, tickets[4]);
+	expect_refusal(&in, bobs_launch, "another step, of job 2");
+
+	assert_true(streams(&srun, step) && streams(&n0, step) &&
+		    streams(&bob, bobs));
+	assert_false(streams(&bob, step));
+	assert_false(streams(&second, step));
+	assert_false(streams(&n1, step));
+	assert_false(broadcast(step, second.peer, "0134", 1));
+	assert_false(broadcast(bobs, srun.peer, "0134", 1));
+	assert_false(rig_call(&rig, &srun, MSG_ATTACH,
+			      &(struct run_id){ bobs->job_id }));
+	assert_false(rig_call(&rig, &srun, MSG_VIEW_STEP,
+			      &(struct step_view){ bobs->job_id }));
+
+	wire_free(parcel_schema, bobs_launch);
+	inbox_clear(&in);
+	stop();
+}
+
 static void note_segment(void *arg UNUSED, const struct segment *segment)
 {
 	if (segment->type)
@@ -441,7 +498,8 @@ TEST(a_shared_body_is_sent_again_until_its_stream_has_it)
 	stream_free(&slow);
 }
 
-MAIN(CASE(a_shared_body_is_sent_again_until_its_stream_has_it),
+MAIN(CASE(another_jobs_credential_is_refused),
+     CASE(a_shared_body_is_sent_again_until_its_stream_has_it),
      CASE(the_controller_feeds_only_the_top_and_any_one_may_die),
      CASE(a_width_of_zero_turns_the_tree_off),
      CASE(each_node_of_a_mixed_cluster_gets_its_own_launch_once),

@@ -133,6 +133,45 @@ TEST(a_shortcut_admits_only_the_holder_of_its_secret)
 	event_base_free(base);
 }
 
+/* Whether a shepherd and an srun with these secrets get through to each other.
+ */
+static bool secrets_meet(const char *shepherds, const char *sruns)
+{
+	const char *secrets[] = { shepherds, sruns };
+	struct stream streams[2];
+	struct shortcut ends[2];
+	int pair[2];
+
+	segments_heard = 0;
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+	for (int i = 0; i < 2; i++) {
+		char secret[SHORTCUT_SECRET_BYTES] = "";
+
+		memcpy(secret, secrets[i], strlen(secrets[i]));
+		ends[i] = (struct shortcut){ &streams[i], .receive = hear };
+		streams[i] = (struct stream){ .arg = &ends[i],
+					      .transmit = transmit };
+		stream_send(&streams[i], MSG_TASK_OUTPUT,
+			    &(struct task_data){ .data = { "private", 7 } });
+		shortcut_open(&ends[i], base, pair[i],
+			      &(struct buf){ secret, sizeof secret }, i);
+	}
+	RUN_UNTIL(segments_heard || (!ends[0].conn && !ends[1].conn));
+	for (int i = 0; i < 2; i++) {
+		shortcut_close(&ends[i]);
+		stream_free(&streams[i]);
+	}
+	return segments_heard;
+}
+
+TEST(another_jobs_secret_is_refused_on_the_direct_route)
+{
+	start();
+	assert_true(secrets_meet("of job 1", "of job 1"));
+	assert_false(secrets_meet("of job 1", "of job 2"));
+	event_base_free(base);
+}
+
 struct relay {
 	struct keyring keys;
 	struct shelf *shelf;
@@ -247,5 +286,6 @@ TEST(a_relay_that_lies_or_has_another_key_is_gone_around)
 }
 
 MAIN(CASE(a_shortcut_admits_only_the_holder_of_its_secret),
+     CASE(another_jobs_secret_is_refused_on_the_direct_route),
      CASE(an_agent_serves_only_its_clusters_compute_nodes),
      CASE(a_relay_that_lies_or_has_another_key_is_gone_around))
