@@ -11,7 +11,7 @@ add_hidden_host hidden b
 home=/var/lib/sluice
 mkdir $home
 mount -t tmpfs -o size=100m,mode=755 none $home
-printf 'SlurmdTimeout=3\nKillWait=1\nSlurmUser=daemon\nPartitionName=all Nodes=ALL Default=YES\n' >slurm.conf
+printf 'KillWait=1\nSlurmUser=daemon\nPartitionName=all Nodes=ALL Default=YES\n' >slurm.conf
 echo "RebootProgram=$PWD/reboot" >>slurm.conf
 printf '#!/bin/sh\nexport PATH=%s; sluice down; rm %s/nodes/*/spool/boot; sluice up\n' "$PATH" $home >reboot
 chmod +x reboot
@@ -44,9 +44,15 @@ again=$(submit -w a -o /dev/null --wrap 'echo $$ >>pids; exec sleep 100')
 once=$(submit -w a -o /dev/null --no-requeue --wrap 'sleep 100')
 await RUNNING "$once"
 eventually 1 grep -c . pids
+# The timeout is short only for now, as on a busy machine it would also hit nodes that are well.
+echo SlurmdTimeout=5 >>slurm.conf
+scontrol reconfigure
+srun -Q --jobid "$once" --overlap true
 cut_off a
 soon "a node that is cut off is marked down" 'down*' node_state a
 check "its jobs are requeued or fail" $'PENDING\nNODE_FAIL' "$(sacct -nXP -j "$again,$once" -o State | sort -r)"
+sed -i /SlurmdTimeout/d slurm.conf
+scontrol reconfigure
 reconnect a
 soon "when it returns, the requeued job runs again" 2 grep -c . pids
 soon "and its old run is killed" '' ps -o pid= -p "$(head -1 pids)"

@@ -3,14 +3,34 @@
 # mount namespaces of its own, on one bridge; the test itself runs on the host "head".
 # shellcheck disable=SC2154 # lib.bash sets script and work
 
+# All processes end with the test, as at a power cut, but the cgroups of running jobs would stay.
+# A cgroup shows us the ids of our own processes alone.
+note_cgroups() {
+	find /sys/fs/cgroup -path '*/sluice-*.job_*' -name cgroup.procs -exec grep -ls '^[1-9]' {} + >"$work/cgroups.left" 2>/dev/null
+	return 0
+}
+
+remove_cgroups() {
+	local file step
+	[[ -e $work/cgroups.left ]] || return 0
+	while read -r file; do
+		step=${file%/*}
+		[[ ! -d $step ]] || rmdir "$step"
+		[[ ${step##*/} != step_* ]] || rmdir "${step%/*}" 2>/dev/null
+	done <"$work/cgroups.left"
+	return 0
+}
+
 needs_root
 if [[ $$ != 1 ]]; then
 	work=$(mktemp -d)
-	trap 'rm -rf "$work"' EXIT
-	work=$work unshare --net --uts --mount --pid --fork --kill-child --mount-proc "$script"
+	trap 'remove_cgroups; rm -rf "$work"' EXIT
+	work=$work timeout --foreground -s KILL 900 unshare --net --uts --mount --pid --fork --kill-child --mount-proc "$script"
 	exit
 fi
 
+trap note_cgroups EXIT
+PATIENCE=${PATIENCE:-100}
 chmod 755 "$work"
 cd "$work" || exit
 install -D -m 755 "$SLUICE" bin/sluice

@@ -83,22 +83,22 @@ check 'and gets the file' '0 64' "$? $(copied)"
 
 # n03 is at the top and is frozen, and n40 can dial nothing but the controller.
 start_job
+before=$(walled)
 on n40 nft 'table inet wall { chain out { type filter hook output priority 0; tcp dport 6818 drop; }; }'
 kill -STOP "$(agent n03)"
 step &
 stepping=$!
 soon 'a frozen agent and a firewall hold up nobody else' "$(once "${nodes[@]:0:2}" "${nodes[@]:3}")" ran
-check 'the last resort is the controller' 1 "$(walled)"
+check 'the last resort is the controller' $((before + 1)) "$(walled)"
 kill -CONT "$(agent n03)"
 wait $stepping
 check 'what the frozen one relays late starts nothing again' "0 $(once "${nodes[@]}")" "$? $(ran)"
 
 start_job
 sbcast --jobid "$job" -w 'n[31-40]' file "$work/copy/%N"
-check 'sbcast too falls back on the controller' '0 10 2' "$? $(copied) $(walled)"
-pieces=$(sources "$job" piece | wc -l)
+check 'sbcast too falls back on the controller' "0 10 $((before + 2))" "$? $(copied) $(walled)"
 sbcast --jobid "$job" -w 'n[41-50]' --treewidth=off file "$work/copy/%N"
-check '--treewidth=off takes no tree' "0 20 $pieces" "$? $(copied) $(sources "$job" piece | wc -l)"
+check '--treewidth=off takes no tree' "0 20 n3" "$? $(copied) $(sources "$job" piece | cut -c1-2 | sort -u | xargs)"
 : >empty
 sbcast --jobid "$job" -w 'n[51-54]' --treewidth=1 empty "$work/copy/%N"
 check 'an empty file goes down a chain' '0 4' "$? $(find copy -empty | wc -l)"
