@@ -84,9 +84,8 @@ static void expand(const char *p, struct buf *name, struct strs *names)
 	}
 }
 
-int hostlist_expand(const char *text, struct strs *names, struct err *err)
+int hostlist_count(const char *text, uint32_t *n, struct err *err)
 {
-	struct buf name = { 0 };
 	uint64_t total = 0, count;
 
 	for (const char *p = text; *(p += strspn(p, SEPARATORS));
@@ -98,6 +97,17 @@ int hostlist_expand(const char *text, struct strs *names, struct err *err)
 			err,
 			"host list \"%.80s\" has more than the limit of %d names",
 			text, HOSTLIST_MAX);
+	*n = total;
+	return 0;
+}
+
+int hostlist_expand(const char *text, struct strs *names, struct err *err)
+{
+	struct buf name = { 0 };
+	uint64_t count;
+
+	if (hostlist_count(text, &(uint32_t){ 0 }, err) < 0)
+		return -1;
 	for (const char *p = text; *(p += strspn(p, SEPARATORS));
 	     measure(&p, &count, err)) {
 		buf_cut(&name, 0);

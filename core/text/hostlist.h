@@ -7,6 +7,8 @@
 
 enum { HOSTLIST_MAX = 1 << 20, HOSTNAME_MAX = 255 };
 
+/* Checks a list, and counts its names without making them. */
+int hostlist_count(const char *text, uint32_t *n, struct err *err);
 /* Adds the names in the order written. A list that would be longer than
  * HOSTLIST_MAX is refused before any of it is made. */
 int hostlist_expand(const char *text, struct strs *names, struct err *err);

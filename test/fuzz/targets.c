@@ -1,12 +1,17 @@
 /* libFuzzer targets for all that reads outsiders' bytes. TARGET picks one. */
+#include <signal.h>
 #include <stdio.h>
+#include <sys/time.h>
 
 #include "core/cluster/pmi.h"
+#include "core/model/lsf.h"
 #include "core/model/proto.h"
 #include "core/model/script.h"
 #include "core/model/site.h"
 #include "core/text/hostlist.h"
 #include "net/session.h"
+
+enum { HANG_SECONDS = 20, NAMES_MOST = 500 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -35,33 +40,76 @@ static void handshake(const struct buf *in)
 }
 
 /* What can be decoded can be encoded and decoded again. */
+static void round_trip(schema_fn *schema, const char *data, size_t len)
+{
+	struct buf again = { 0 };
+	struct err err;
+	void *body = schema ? wire_new(schema, data, len, &err) : NULL;
+
+	if (!body)
+		return;
+	wire_put(&again, schema, body);
+	wire_free(schema, body);
+	if (!(body = wire_new(schema, again.p, again.len, &err)))
+		abort();
+	wire_free(schema, body);
+	buf_free(&again);
+}
+
+/* The first byte picks a message, and the rest is its body and its reply. */
 static void message(const struct buf *in)
 {
 	const struct message *m =
 		&messages[(uint8_t)buf_str(in)[0] % nmessages];
-	struct buf again = { 0 };
-	struct err err;
-	void *body =
-		in->len ? message_decode(m->type, in->p + 1, in->len - 1, &err)
-			: NULL;
 
-	if (!body)
-		return;
-	wire_put(&again, m->body, body);
-	message_free(m->type, body);
-	if (!(body = message_decode(m->type, again.p, again.len, &err)))
+	if (nmessages > UINT8_MAX + 1)
 		abort();
-	message_free(m->type, body);
-	buf_free(&again);
+	if (!in->len)
+		return;
+	round_trip(m->body, in->p + 1, in->len - 1);
+	round_trip(m->reply, in->p + 1, in->len - 1);
+}
+
+/* A list that is long and within the limit takes seconds, and goes no way that
+ * a short one does not. */
+static bool is_long_list(const char *text)
+{
+	struct err err;
+	uint32_t n;
+
+	return hostlist_count(text, &n, &err) == 0 && n > NAMES_MOST;
+}
+
+static bool has_long_list(const char *text)
+{
+	struct strs words = { 0 };
+	bool found = false;
+
+	strs_split(&words, text, " \t\r\n\f=#\"");
+	EACH (const char, word, &words)
+		found |= is_long_list(word);
+	strs_free(&words);
+	return found;
 }
 
 static const struct buf *conf_text;
 
+/* Form feeds part the files. */
 static int read_conf(const char *path, struct buf *out, size_t max UNUSED,
 		     struct err *err UNUSED)
 {
-	if (str_eq(path, "slurm.conf"))
-		buf_add(out, conf_text->p, conf_text->len);
+	static const char *const files[] = { "slurm.conf", "gres.conf",
+					     "cgroup.conf", "topology.conf",
+					     "included" };
+	const char *at = buf_str(conf_text), *end = at + conf_text->len;
+
+	for (size_t i = 0; i < LEN(files) && at < end; i++) {
+		const char *stop = memchr(at, '\f', end - at) ?: end;
+
+		if (str_eq(path, files[i]))
+			buf_add(out, at, stop - at);
+		at = stop + 1;
+	}
 	return 0;
 }
 
@@ -71,8 +119,44 @@ static void conf(const struct buf *in)
 	struct err err;
 
 	conf_text = in;
-	if ((site = site_read("slurm.conf", read_conf, &err)))
+	if (!has_long_list(buf_str(in)) &&
+	    (site = site_read("slurm.conf", read_conf, &err)))
 		site_free(site);
+}
+
+static int read_bsub_line(char *const *words, void *request, struct err *err)
+{
+	struct opts opts = { lsf_options, request };
+	struct strs respelt = { 0 };
+	int rc;
+
+	lsf_respell(lsf_options, words, &respelt);
+	rc = opts_parse(&opts, respelt.v, err);
+	strs_free(&opts.operands);
+	strs_free(&respelt);
+	return rc;
+}
+
+static void find_one_job(const char *name UNUSED, struct u32s *ids,
+			 void *arg UNUSED)
+{
+	u32s_add(ids, 1);
+}
+
+static void bsub_directives(const char *script)
+{
+	struct lsf_request request = { 0 };
+	struct translation t = { 0 };
+	struct err err;
+
+	if (directives_read(script, "#BSUB", read_bsub_line, &request, &err) >=
+	    0)
+		lsf_request_translate(
+			&request,
+			&(struct lsf_context){ .find_jobs = find_one_job }, &t,
+			&err);
+	translation_free(&t);
+	request_clear(lsf_options, &request);
 }
 
 static void directives(const struct buf *in)
@@ -80,6 +164,9 @@ static void directives(const struct buf *in)
 	struct job_opts o = { 0 };
 	struct err err;
 
+	if (has_long_list(buf_str(in)))
+		return;
+	bsub_directives(buf_str(in));
 	if (script_check(in, "job.sh", &err) == 0)
 		script_read(&o, buf_str(in), "job.sh", &err);
 	job_opts_free(&o);
@@ -91,7 +178,8 @@ static void hostlist(const struct buf *in)
 	struct strs names = { 0 }, again = { 0 };
 	struct err err;
 
-	if (hostlist_expand(buf_str(in), &names, &err) == 0 && names.n) {
+	if (!is_long_list(buf_str(in)) &&
+	    hostlist_expand(buf_str(in), &names, &err) == 0 && names.n) {
 		char *folded = hostlist_fold(&names);
 
 		if (hostlist_expand(folded, &again, &err) < 0 ||
@@ -133,6 +221,20 @@ static void pmi(const struct buf *in)
 	pmi_free(&server);
 }
 
+static void on_hang(int signal UNUSED)
+{
+	abort();
+}
+
+/* By processor time, since libFuzzer's own limit also counts the time that
+ * others have the machine. */
+static void limit_time(void)
+{
+	signal(SIGPROF, on_hang);
+	setitimer(ITIMER_PROF,
+		  &(struct itimerval){ .it_value.tv_sec = HANG_SECONDS }, NULL);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct {
@@ -147,6 +249,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (size_t i = 0; i < LEN(targets); i++) {
 		if (str_eq(targets[i].name, getenv("TARGET"))) {
+			limit_time();
 			buf_add(&in, data, size);
 			targets[i].run(&in);
 			buf_free(&in);
