@@ -67,6 +67,8 @@ int rekey_main(char **args)
 	start_controller(home);
 	start_agents(home, &running);
 	await_nodes(home, &running);
+	if (running.n < nodes.n)
+		puts("Some of this host's nodes were not running; `sluice up` starts them.");
 	if (home_read_line(home, HOME_LISTEN))
 		invite_hosts(
 			home,

@@ -101,3 +101,5 @@ sluice down --dir other >/dev/null
 sluice up --dir squatter --listen fd77::1 >/dev/null
 rejects "a rekey that cannot finish says that the key is new" 'has a new key' sluice rekey --dir other
 check "and has left no token" '1 0' "$before $(tokens)"
+sluice down --dir squatter >/dev/null
+check "one of a cluster that is down says how to start its nodes" 1 "$(sluice rekey --dir other | grep -c 'nodes were not running')"
