@@ -54,8 +54,10 @@ static void count_slots(struct slots *s, const struct strs *env)
 		if (!scan_number(&p, TASKS_MAX, &count))
 			count = 1;
 		times = 1;
-		if (str_after(p, "(x") && (p += 2))
+		if (str_after(p, "(x")) {
+			p += strlen("(x");
 			scan_number(&p, HOSTLIST_MAX, &times);
+		}
 		p += strspn(p, "),");
 		for (times = MAX(times, 1); times-- && s->counts.n < s->hosts.n;
 		     s->total += count)

@@ -222,7 +222,7 @@ static int read_leniently(struct pbs_request *r, const struct strs *words,
 {
 	struct opts opts = { pbs_options, r };
 
-	for (uint32_t i = 0; i < words->n; i++) {
+	for (uint32_t i = 0; i < words->n && words->v[i]; i++) {
 		char *one[] = { words->v[i], NULL, NULL };
 		const struct opt *opt = sbatch_takes(one[0]);
 		const char *next = words->v[i + 1];

@@ -118,7 +118,7 @@ static void read_row(struct reading *r, char *text, uint64_t number)
 		complain("%s:%ju: %s", r->in->name, (uintmax_t)number, err.msg);
 	if (row.job && row.job->id >> JOB_ID_BITS == 0)
 		p->used_ids = MAX(p->used_ids, row.job->id);
-	if (kind == PAST_JOB) {
+	if (kind == PAST_JOB && row.job) {
 		add_job(r, row.job);
 		row.job = NULL;
 		counts->jobs++;

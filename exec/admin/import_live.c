@@ -94,6 +94,8 @@ char *slurm_setting(const struct input *in, const char *key)
 /* The next id is asked for last, so that no job is newer than it. */
 void slurm_ask(const char *bin, const char *keep, struct vec *inputs)
 {
+	static char delimiter[] = "--delimiter=" PAST_SEPARATOR;
+	static char format[] = PAST_WHOLE_FORMAT;
 	static char *config[] = { "scontrol", "show", "config", NULL };
 	const struct asking a = { bin, keep, inputs };
 	const struct input *settings =
@@ -114,10 +116,9 @@ void slurm_ask(const char *bin, const char *keep, struct vec *inputs)
 		    (char *[]){ "sacctmgr", "dump", cluster, "file=/dev/stdout",
 				NULL });
 		ask(&a, "jobs.txt",
-		    (char *[]){ "sacct", "-aP", "--noconvert",
-				"--delimiter=" PAST_SEPARATOR, "-S",
-				"1970-01-02", "-E", "now", "-o",
-				PAST_WHOLE_FORMAT, NULL });
+		    (char *[]){ "sacct", "-aP", "--noconvert", delimiter, "-S",
+				"1970-01-02", "-E", "now", "-o", format,
+				NULL });
 	}
 	ask(&a, "config.txt", config);
 }

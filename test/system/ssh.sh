@@ -85,14 +85,14 @@ sessions_end_with_job() {
 	rejects "$1: and the door is shut" "no running job" login alice true
 }
 
-hog='python3 -c "import time; x = b\"x\" * (300 << 20); time.sleep(25)"'
+hog='python3 -uc "import time; print(\"began\"); x = b\"x\" * (300 << 20); time.sleep(25); print(\"survived\")"'
 
 # memory_is_limited HOW
 memory_is_limited() {
 	local job
 	job=$(as alice sbatch --parsable -w node --mem=60 --wrap 'sleep 300')
 	await RUNNING "$job"
-	check "$1: a session has the job's memory and no more" killed "$(login alice "$hog" &>/dev/null && echo survived || echo killed)"
+	check "$1: a session has the job's memory and no more" began "$(login alice "$hog" 2>/dev/null | xargs)"
 	scancel "$job"
 	recorded "$job"
 }
