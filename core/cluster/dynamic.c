@@ -102,7 +102,7 @@ static int check_removal(const struct cluster *c, const struct node *node,
 	    !(node->status.flags & NODE_DYNAMIC))
 		return err_code(
 			err, E_NOT_SUPPORTED,
-			"%s is not a dynamic node; take it out of slurm.conf and run `scontrol reconfigure`",
+			"%s is not a dynamic node; to remove it, edit its NodeName line in slurm.conf and run `scontrol reconfigure`",
 			node->name);
 	if (node->jobs.n)
 		return err_code(err, E_NODES_BUSY, "%s has job %u", node->name,
