@@ -102,20 +102,22 @@ static int add_job(struct inquiry *q, sqlite3_stmt *row)
 	return rc;
 }
 
-/* In all of these, ?1 and ?2 are the window, and ?3 is a JSON array. */
+/* In all of these, ?1 and ?2 are the window, ?3 is a JSON array, and ?4 leaves
+ * out the jobs that are not done. */
 #define EACH_OF(key, index, rest) \
 	"SELECT serial FROM json_each(?3) AS it CROSS JOIN jobs INDEXED BY " index \
 	" ON jobs." key " = it.value WHERE submit <= ?2 AND " rest
 
 static const char by_ids[] =
-	EACH_OF("id", "jobs_by_id", "(done = 0 OR done >= ?1)") " UNION " EACH_OF(
+	EACH_OF("id", "jobs_by_id", "(done = 0 AND NOT ?4 OR done >= max(?1, 1))") " UNION " EACH_OF(
 		"array_id", "jobs_by_array",
-		"array_id != 0 AND (done = 0 OR done >= ?1)");
-static const char by_users[] =
-	EACH_OF("uid", "jobs_by_user", "done = 0") " UNION ALL " EACH_OF(
-		"uid", "jobs_by_user", "done >= max(?1, 1)");
+		"array_id != 0 AND (done = 0 AND NOT ?4 OR done >= max(?1, 1))");
+static const char by_users[] = EACH_OF(
+	"uid", "jobs_by_user",
+	"done = 0 AND NOT ?4") " UNION ALL " EACH_OF("uid", "jobs_by_user",
+						     "done >= max(?1, 1)");
 static const char by_time[] =
-	"SELECT serial FROM jobs WHERE done = 0 AND submit <= ?2 UNION ALL "
+	"SELECT serial FROM jobs WHERE done = 0 AND NOT ?4 AND submit <= ?2 UNION ALL "
 	"SELECT serial FROM jobs WHERE done >= max(?1, 1) AND submit <= ?2 AND ?3 NOT NULL";
 
 static int64_t until_of(const struct job_query *query)
@@ -153,7 +155,8 @@ static int read_index(struct inquiry *q, struct buf *serials)
 			filter->refs.n	 ? by_ids
 			: filter->uids.n ? by_users
 					 : by_time,
-			"iis", q->query->since, until_of(q->query), keys.p);
+			"iisi", q->query->since, until_of(q->query), keys.p,
+			(int64_t)q->query->only_done);
 	while ((more = db_next(q->db, rows, &q->err)) > 0) {
 		uint64_t serial = sqlite3_column_int64(rows, 0);
 
@@ -173,8 +176,9 @@ static int read_rows(struct inquiry *q, uint64_t last)
 	const struct u32s *uids = &q->query->filter.uids;
 	sqlite3_stmt *rows = db_query(
 		q->db, &q->err,
-		"SELECT serial, body FROM jobs NOT INDEXED WHERE serial BETWEEN ? AND ? AND (done = 0 OR done >= ?) AND submit <= ? AND ? IN (uid, -1) ORDER BY serial",
-		"iiiii", (int64_t)q->rest.next, (int64_t)last, q->query->since,
+		"SELECT serial, body FROM jobs NOT INDEXED WHERE serial BETWEEN ? AND ? AND (done = 0 AND NOT ? OR done >= max(?, 1)) AND submit <= ? AND ? IN (uid, -1) ORDER BY serial",
+		"iiiiii", (int64_t)q->rest.next, (int64_t)last,
+		(int64_t)q->query->only_done, q->query->since,
 		until_of(q->query),
 		uids->n == 1 ? (int64_t)uids->v[0] : (int64_t)-1);
 	int more;

@@ -90,6 +90,7 @@ static int history_digest(struct exchange *x, struct digest_query query,
 
 	if (param_number(x, "hours", HOURS_MAX, &hours, err) < 0)
 		return -1;
+	jobs.only_done = !(query.filter.states & STATES_ACTIVE);
 	jobs.since = x->style.now - (int64_t)hours * HOUR;
 	jobs.filter.states = query.filter.states ?: STATES_ALL & ~STATES_ACTIVE;
 	if (query.user && user_parse(query.user, &uid, err) == 0)

@@ -18,6 +18,14 @@ struct contender {
 	char *text;
 };
 
+/* Once it is `full`, a contender must beat the last of the best to be kept. */
+struct contest {
+	const struct digest_query *query;
+	struct contender *all;
+	uint32_t n;
+	bool full;
+};
+
 const struct member *job_line_member(const char *name)
 {
 	const struct schema *s = job_line_schema();
@@ -201,16 +209,46 @@ static int compare(const void *left, const void *right, void *query)
 								: order;
 }
 
-/* Puts the items in the contenders' order, and frees those. */
-static void rank(const struct digest_query *query, struct contender *all,
-		 struct vec *items)
+/* Sorts them, and keeps no more than the query asks for. */
+static void thin_out(struct contest *c)
 {
-	qsort_r(all, items->n, sizeof *all, compare, (void *)query);
-	for (uint32_t i = 0; i < items->n; i++) {
-		items->v[i] = all[i].item;
-		free(all[i].text);
+	qsort_r(c->all, c->n, sizeof *c->all, compare, (void *)c->query);
+	while (c->n > c->query->most) {
+		free(c->all[--c->n].text);
+		c->full = true;
 	}
-	free(all);
+}
+
+static void enter(struct contest *c, struct contender one)
+{
+	uint64_t most = c->query->most;
+
+	if (c->full &&
+	    (!most || compare(&one, &c->all[most - 1], (void *)c->query) > 0)) {
+		free(one.text);
+		return;
+	}
+	c->all[c->n++] = one;
+	if (c->n / 2 > most)
+		thin_out(c);
+}
+
+/* Leaves the winners' items in `items`, in order. */
+static void decide(struct contest *c, struct vec *items)
+{
+	thin_out(c);
+	for (items->n = 0; items->n < c->n; items->n++) {
+		items->v[items->n] = c->all[items->n].item;
+		free(c->all[items->n].text);
+	}
+	free(c->all);
+}
+
+static struct contest contest_for(const struct digest_query *query,
+				  const struct vec *items)
+{
+	return (struct contest){ query, xcalloc(items->n + 1,
+						sizeof(struct contender)) };
 }
 
 static const struct member *key_of(const struct digest_query *query)
@@ -218,18 +256,23 @@ static const struct member *key_of(const struct digest_query *query)
 	return job_line_member(query->sort) ?: job_line_member("number");
 }
 
+/* Most keys rise with a job's id, so the likely winners are entered first. */
 void digest_finish(struct digest *d, struct digest_page *page)
 {
 	const struct member *key = key_of(d->query);
-	struct contender *all = xcalloc(d->jobs.n + 1, sizeof *all);
+	struct contest contest = contest_for(d->query, &d->jobs);
+	uint32_t n = d->jobs.n;
 
-	for (uint32_t i = 0; i < d->jobs.n; i++)
-		all[i] = job_contend(d, d->jobs.v[i], key);
-	rank(d->query, all, &d->jobs);
-	for (uint32_t i = 0; i < MIN(d->jobs.n, d->query->most); i++)
-		vec_add(&page->lines,
-			keep(look(d, d->jobs.v[i]), id_of(d->jobs.v[i])));
-	page->total += d->jobs.n;
+	for (uint32_t i = 0; i < n; i++)
+		enter(&contest,
+		      job_contend(
+			      d,
+			      d->jobs.v[d->query->descending ? n - 1 - i : i],
+			      key));
+	decide(&contest, &d->jobs);
+	EACH (const struct job, j, &d->jobs)
+		vec_add(&page->lines, keep(look(d, j), id_of(j)));
+	page->total += n;
 	IDMAP_EACH (struct job_line, array, &d->arrays)
 		vec_add(&page->arrays, array);
 	vec_free(&d->jobs);
@@ -267,13 +310,15 @@ static void merge_arrays(const struct digest_query *query,
 void digest_merge(const struct digest_query *query, struct digest_page *page)
 {
 	const struct member *key = key_of(query);
-	struct contender *all;
+	struct digest_query whole = *query;
+	struct contest contest;
 
 	merge_arrays(query, page);
-	all = xcalloc(page->lines.n + 1, sizeof *all);
-	for (uint32_t i = 0; i < page->lines.n; i++)
-		all[i] = contend(page->lines.v[i], page->lines.v[i], key);
-	rank(query, all, &page->lines);
+	whole.most = page->lines.n; /* as those that lose have to be freed */
+	contest = contest_for(&whole, &page->lines);
+	EACH (struct job_line, line, &page->lines)
+		enter(&contest, contend(line, line, key));
+	decide(&contest, &page->lines);
 	while (page->lines.n > query->most)
 		wire_free(job_line_schema, page->lines.v[--page->lines.n]);
 }

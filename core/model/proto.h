@@ -228,6 +228,7 @@ RECORD(receipt, RECEIPT)
 	F(40, U32, \
 	  profiles) /* of a job's steps from this one on, counted from 1 */ \
 	F(7, BOOL, duplicates) \
+	F(150, BOOL, only_done) /* so that the queue need not be read */ \
 	F(8, U64, last) /* the last page's `last` */ \
 	F(9, BOOL, \
 	  visible) /* not from partitions that are hidden from the caller */

@@ -86,11 +86,12 @@ static int check_order(struct controller *ctl, const struct call *call,
 	const struct pass_order *order = call->body;
 	const struct caller *who = call->who;
 
-	/* Or the node's root could act as its users long after their jobs. */
-	if (who->via == VIA_COMPUTE_NODE)
+	/* Or their root could act as a user long after a job, or the trust, has
+	 * ended. */
+	if (who->via != VIA_KERNEL && who->via != VIA_LOGIN_NODE)
 		return err_code(
 			err, E_ACCESS_DENIED,
-			"a compute node cannot make tokens; use a login node");
+			"tokens are made only on this cluster's controller and login hosts");
 	if (peer_find(ctl, who->peer)->has_pass)
 		return err_code(err, E_ACCESS_DENIED,
 				"a token cannot make another");
@@ -132,9 +133,14 @@ int on_make_pass(struct controller *ctl, struct call *call, struct err *err)
 	return 0;
 }
 
-/* Who vouches for the connection stays the same, and bounds its rights. */
+/* Who vouches for the connection still bounds its rights. A login host can make
+ * a pass, so none gives more than a login host has. */
 static void become(struct peer *peer, const struct pass *pass)
 {
+	if (peer->who.via == VIA_KERNEL) {
+		peer->who.via = VIA_LOGIN_NODE;
+		str_set(&peer->who.node, peer->ctl->hostname);
+	}
 	str_set(&peer->who.user, NULL);
 	strs_free(&peer->who.groups);
 	peer->who.uid = pass->uid;

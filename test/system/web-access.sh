@@ -45,6 +45,7 @@ check "scontrol token prints a JWT" 1 "$(as bob scontrol token | grep -cE '^SLUR
 token=$(token_of bob lifespan=700)
 check "with Slurm's claims" '["bob",700]' "$(jq -Rc 'split(".")[1] | gsub("-"; "+") | gsub("_"; "/") | @base64d | fromjson | [.sun, .exp - .iat]' <<<"$token")"
 rejects "a user makes none for another" "only root" as bob scontrol token username=alice
+rejects "nor does anyone on a compute node" "tokens are made only" as alice env SLUICE_DIR="$SLUICE_DIR/nodes/$(squeue -h -j "$job" -o %N)" scontrol token
 rejects "a bad lifespan" "lifespan is in seconds" scontrol token lifespan=-1
 rejects "an unknown user" "Invalid user" scontrol token username=nobody-here
 check "bob's token is bob at her server" bob "$(get cluster .user)"

@@ -214,6 +214,35 @@ TEST(a_digest_is_the_same_however_it_is_sliced)
 	rig_stop(&r);
 }
 
+TEST(a_short_digest_is_the_start_of_a_long_one)
+{
+	struct rig r;
+
+	rig_start(&r, SITE);
+	/* 37 is prime to 100, so these are the limits 1 to 100, out of order.
+	 */
+	for (int i = 1; i <= 100; i++) {
+		char *options = xasprintf("-H -t %d", i * 37 % 100 + 1);
+
+		rig_submit(&r, options);
+		free(options);
+	}
+	for (uint32_t step = 7; step < 200; step *= 4) {
+		expect_lines(&r,
+			     (struct digest_query){ .sort = "time_limit",
+						    .most = 3 },
+			     step, "100: 100(0/1) 73(0/1) 46(0/1)");
+		expect_lines(&r,
+			     (struct digest_query){ .sort = "time_limit",
+						    .descending = true,
+						    .most = 2 },
+			     step, "100: 27(0/1) 54(0/1)");
+		expect_lines(&r, (struct digest_query){ .most = 0 }, step,
+			     "100:");
+	}
+	rig_stop(&r);
+}
+
 TEST(a_pass_holds_only_whole_in_time_and_under_its_key)
 {
 	struct keypair ours = { .secret_key = { 1 } },
@@ -245,4 +274,5 @@ MAIN(CASE(each_change_of_state_is_told_once_and_in_order),
      CASE(a_follower_hears_that_it_has_missed_some),
      CASE(the_trend_has_lengths_and_waits_and_outlasts_a_restart),
      CASE(a_digest_is_the_same_however_it_is_sliced),
+     CASE(a_short_digest_is_the_start_of_a_long_one),
      CASE(a_pass_holds_only_whole_in_time_and_under_its_key))

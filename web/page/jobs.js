@@ -4,6 +4,7 @@ import { address, badge, bar, card, dim, empty, fill, filter, h, link, meter, pa
 import { count, date, duration, plural, words } from './format.js';
 
 const PAGE_ROWS = 50;
+const PERIODS = new Map([[1, 'hour'], [24, 'day'], [168, 'week'], [720, '30 days']]);
 
 const isFolded = j => j.array > 0 && j.id === String(j.array);
 
@@ -52,7 +53,7 @@ function nothing(view, page) {
   return empty(page === 'queue' ? 'The queue is empty. ' : 'No job has ended in this period. ', link('#submit', 'Submit a job'));
 }
 
-function listing(view, { page, title, route, order, states, filters = [] }) {
+function listing(view, { page, title, read, order, states, filters = [] }) {
   const { query } = view, rows = card('', empty('Loading…')), total = dim();
   view.main.append(
     h('h1', {}, query.array ? ['Tasks of ', link(`#job/${query.array}`, `array ${query.array}`)] : title, ' ', total),
@@ -60,19 +61,30 @@ function listing(view, { page, title, route, order, states, filters = [] }) {
       filter(view, 'State', 'state', [['', 'any'], ...states.map(state => [state, words(state)])]), filters),
     rows);
   return async () => {
-    const sort = query.sort || order, reply = await get(route, { ...query, sort, limit: PAGE_ROWS });
-    fill(total, count(reply.total));
+    const sort = query.sort || order, reply = await read({ ...query, sort, limit: PAGE_ROWS });
+    fill(total, count(reply.total), reply.period && ` in the last ${reply.period}`);
     fill(rows, reply.jobs.length ? table(jobColumns(page).map(column => sortable(view, sort, column)), reply.jobs) : nothing(view, page),
       pager(view, PAGE_ROWS, reply.total));
   };
 }
 
 export const queue = view => listing(view, {
-  page: 'queue', title: 'Queue', route: 'jobs', order: view.query.array ? 'id' : '-number', states: ['PENDING', 'RUNNING', 'SUSPENDED', 'COMPLETING'],
+  page: 'queue', title: 'Queue', read: query => get('jobs', query),
+  order: view.query.array ? 'id' : '-number', states: ['PENDING', 'RUNNING', 'SUSPENDED', 'COMPLETING'],
 });
 
+// A period costs by the jobs that ended in it, so this takes the shortest that fills the page.
+async function readHistory(query) {
+  let reply;
+  for (const hours of query.hours ? [Number(query.hours)] : query.array ? [720] : [1, 24, 168]) {
+    reply = { ...await get('history', { ...query, hours }), period: PERIODS.get(hours) };
+    if (reply.total > Number(query.offset ?? 0) + PAGE_ROWS) break;
+  }
+  return reply;
+}
+
 export const past = view => listing(view, {
-  page: 'history', title: 'History', route: 'history', order: '-end',
+  page: 'history', title: 'History', read: readHistory, order: '-end',
   states: ['COMPLETED', 'FAILED', 'CANCELLED', 'TIMEOUT', 'OUT_OF_MEMORY', 'NODE_FAIL', 'PREEMPTED'],
-  filters: [filter(view, 'Ended in the last', 'hours', [['', 'day'], [1, 'hour'], [168, 'week'], [720, '30 days']])],
+  filters: [filter(view, 'Ended in the last', 'hours', [['', 'as needed'], ...PERIODS])],
 });
