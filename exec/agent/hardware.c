@@ -4,6 +4,8 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "exec/agent/udev.h"
+
 static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
 {
 	return MAX(hwloc_get_nbobjs_by_type(topology, type), 1);
@@ -65,6 +67,7 @@ int hardware_detect(struct hardware *hw, struct machine *machine,
 		.mem = hwloc_get_root_obj(topology)->total_memory >> 20,
 	};
 	hwloc_topology_destroy(topology);
+	udev_unload();
 	/* Unlike cores, or a part of the machine, make no grid: count threads.
 	 */
 	if (hw->cpus % cores)

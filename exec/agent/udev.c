@@ -2,12 +2,22 @@
  * archive. They are reached through dlopen(), so that the executable needs only
  * the C library. Without libudev, hwloc gets NULL from the first and goes on.
  */
+#include "exec/agent/udev.h"
+
 #include <dlfcn.h>
 #include <stddef.h>
 
+static void *library;
+
+void udev_unload(void)
+{
+	if (library)
+		dlclose(library);
+	library = NULL;
+}
+
 static void *find(const char *name)
 {
-	static void *library;
 
 	if (!library)
 		library = dlopen("libudev.so.1", RTLD_LAZY | RTLD_LOCAL);

@@ -35,10 +35,13 @@ static void apply_limits(struct shepherd *s)
 		if (value &&
 		    (*value == 'U' || site_limits(&s->node->conf) & 1u << i) &&
 		    getrlimit(rlimit_kinds[i].resource, &limit) == 0) {
+			rlim_t had = limit.rlim_cur;
+
 			limit.rlim_cur =
 				MIN(strtoull(value + (*value == 'U'), NULL, 10),
 				    limit.rlim_max);
-			setrlimit(rlimit_kinds[i].resource, &limit);
+			if (limit.rlim_cur != had)
+				setrlimit(rlimit_kinds[i].resource, &limit);
 		}
 		env_unset(&s->env, name);
 		free(name);

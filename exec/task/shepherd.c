@@ -12,6 +12,7 @@
 #include "core/text/date.h"
 #include "exec/task/claim.h"
 #include "exec/task/features.h"
+#include "exec/task/identities.h"
 #include "net/socket.h"
 
 enum { SWEEP_MICROSECONDS = 100000, ORPHAN_SECONDS = 2 };
@@ -256,7 +257,7 @@ static int find_user(struct shepherd *s, struct err *err)
 {
 	const struct launch *l = s->launch;
 
-	if (identity_find(&s->user, l->uid, err) < 0)
+	if (identities_find(&s->user, l->uid, err) < 0)
 		return -1;
 	if (!str_eq(s->user.name, l->user))
 		return err_set(

@@ -8,7 +8,7 @@
 
 #include "core/os/log.h"
 #include "core/os/process.h"
-#include "core/os/user.h"
+#include "exec/task/identities.h"
 #include "exec/task/shepherd.h"
 #include "net/socket.h"
 
@@ -34,16 +34,6 @@ static void configure(struct node_context *context, const char *packet,
 	}
 }
 
-/* Loads the name service's libraries once, and not in each shepherd. */
-static void warm_up(void)
-{
-	struct identity self;
-	struct err err;
-
-	if (identity_find(&self, geteuid(), &err) == 0)
-		identity_free(&self);
-}
-
 static _Noreturn void serve(struct node_context context)
 {
 	char *packet = xcalloc(1, PACKET_MAX);
@@ -51,16 +41,18 @@ static _Noreturn void serve(struct node_context context)
 	ssize_t n;
 
 	prctl(PR_SET_NAME, "sluice-spawner");
-	signal(SIGCHLD,
-	       SIG_IGN); /* the agent learns of a shepherd's end itself */
+
+	/* The agent learns of a shepherd's end itself. */
+	signal(SIGCHLD, SIG_IGN);
 	conf_init(&context.conf);
 	hierarchy_settle(context.spool, context.node);
-	warm_up();
+	identities_open();
 	while ((n = unix_receive(CHILD_FD, packet, PACKET_MAX, fds, 0)) > 0) {
 		if (fds[0] < 0) {
 			configure(&context, packet, n);
 			continue;
 		}
+		identities_collect();
 		if (fds[1] >= 0 && fork() == 0) {
 			close(CHILD_FD);
 			shepherd_main(&context, fds[0], fds[1]);
