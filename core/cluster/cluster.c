@@ -8,7 +8,7 @@
 #include "core/cluster/watchers.h"
 
 /* Of each kind of work, in one turn of the loop. */
-enum { SETTLE_MOST = 1000 };
+enum { SETTLE_MOST = 500 };
 
 static bool timer_before(const void *a, const void *b)
 {

@@ -16,8 +16,16 @@ static struct held *held_at(struct link *link)
 	return link ? OWNER(link, struct held, link) : NULL;
 }
 
-static void held_free(struct held *held)
+/* A node loses nothing by keeping a result a little longer. */
+static bool is_awaited(enum msg_type type)
 {
+	return type != MSG_FORGET;
+}
+
+static void held_free(struct outbox *o, struct held *held)
+{
+	o->nheld--;
+	o->nawaited -= is_awaited(held->type);
 	buf_free(&held->body);
 	free(held);
 }
@@ -35,6 +43,8 @@ void outbox_hold(struct outbox *o, peer_id to, enum msg_type type,
 	*held = (struct held){ .to = to, .type = type, .round = UNDECIDED };
 	buf_add(&held->body, body->p, body->len);
 	list_append(&o->held, &held->link);
+	o->nheld++;
+	o->nawaited += is_awaited(type);
 }
 
 uint64_t outbox_await(struct outbox *o, const struct cluster *c)
@@ -50,7 +60,7 @@ static void release(struct outbox *o)
 		struct held *held = held_at(list_shift(&o->held));
 
 		o->deliver(o->arg, held->to, held->type, &held->body);
-		held_free(held);
+		held_free(o, held);
 	}
 }
 
@@ -62,6 +72,11 @@ void outbox_settle(struct outbox *o, const struct cluster *c)
 	     link = link->prev)
 		held_at(link)->round = round;
 	release(o);
+}
+
+bool outbox_can_linger(const struct outbox *o)
+{
+	return o->nheld && !o->nawaited;
 }
 
 bool outbox_is_in_round(const struct outbox *o)
@@ -90,6 +105,6 @@ void outbox_end_round(struct outbox *o)
 void outbox_clear(struct outbox *o)
 {
 	for (struct held *held; (held = held_at(list_shift(&o->held)));)
-		held_free(held);
+		held_free(o, held);
 	o->wanted = o->ended = o->begun;
 }

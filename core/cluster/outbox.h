@@ -24,6 +24,7 @@ struct outbox {
 	bool has_twin;
 
 	struct list held; /* oldest first */
+	uint32_t nheld, nawaited; /* all, and those that someone waits for */
 	uint64_t wanted, begun, ended; /* rounds, counted from one */
 };
 
@@ -38,6 +39,8 @@ void outbox_settle(struct outbox *o, const struct cluster *c);
  * which is NULL if it has only to confirm that it leads. */
 bool outbox_begin_round(struct outbox *o, struct cluster *c,
 			struct batch **batch);
+/* Whether all that is held can as well leave with some later round. */
+bool outbox_can_linger(const struct outbox *o);
 bool outbox_is_in_round(const struct outbox *o);
 /* The round has succeeded: delivers what waited for it. */
 void outbox_end_round(struct outbox *o);

@@ -7,6 +7,11 @@
 
 /* After a failed commit, so that a dead disk does not make the loop spin. */
 enum { REST_SECONDS = 1 };
+/* So that the ends of jobs share the sync of the next request. */
+enum { LINGER_MICROSECONDS = 5000 };
+/* While this many messages wait for the disk no more jobs start, since they all
+ * leave in one turn of the loop, and their answers come in one. */
+enum { HELD_MOST = 500 };
 
 void hold_message(void *arg, peer_id to, enum msg_type type,
 		  const struct buf *body)
@@ -132,6 +137,7 @@ static void begin_round(struct controller *ctl)
 
 	if (!outbox_begin_round(&ctl->outbox, ctl->cluster, &batch))
 		return;
+	event_del(ctl->linger);
 	if (!batch) {
 		mirror_beat(ctl->mirror, false, confirmed, ctl);
 		return;
@@ -141,14 +147,24 @@ static void begin_round(struct controller *ctl)
 	store_submit(ctl->store, batch, committed, ctl);
 }
 
-static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
+static void begin_round_or_linger(struct controller *ctl, bool has_lingered)
 {
-	struct controller *ctl = arg;
+	if (has_lingered || !outbox_can_linger(&ctl->outbox) ||
+	    outbox_is_in_round(&ctl->outbox))
+		begin_round(ctl);
+	else if (!evtimer_pending(ctl->linger, NULL))
+		event_add(ctl->linger,
+			  &(struct timeval){ .tv_usec = LINGER_MICROSECONDS });
+}
+
+static void take_turn(struct controller *ctl, bool has_lingered)
+{
 	struct cluster *c = ctl->cluster;
-	int64_t next;
+	int64_t next = 0;
 
 	c->now = clock_now();
-	next = meter_settle(&ctl->meter, c);
+	if (ctl->outbox.nheld < HELD_MOST || !outbox_is_in_round(&ctl->outbox))
+		next = meter_settle(&ctl->meter, c);
 	if (ctl->resting_until > c->now)
 		next = ctl->resting_until;
 	if (next)
@@ -160,8 +176,18 @@ static void on_turn(int fd UNUSED, short what UNUSED, void *arg)
 		log_info("putting the edited configuration in force");
 		reload(ctl);
 	} else if (ctl->resting_until <= c->now) {
-		begin_round(ctl);
+		begin_round_or_linger(ctl, has_lingered);
 	}
+}
+
+static void on_turn(int fd UNUSED, short what UNUSED, void *ctl)
+{
+	take_turn(ctl, false);
+}
+
+static void on_lingered(int fd UNUSED, short what UNUSED, void *ctl)
+{
+	take_turn(ctl, true);
 }
 
 struct cluster *begin_event(struct controller *ctl)
@@ -176,6 +202,7 @@ void commit_init(struct controller *ctl)
 	ctl->outbox = (struct outbox){ deliver, ctl };
 	ctl->turn = event_new(ctl->base, -1, 0, on_turn, ctl);
 	ctl->alarm = evtimer_new(ctl->base, on_turn, ctl);
+	ctl->linger = evtimer_new(ctl->base, on_lingered, ctl);
 	ctl->hooks = (struct hooks){ ctl->base, ctl->home, NULL,
 				     take_hook_result, ctl };
 }
@@ -188,4 +215,5 @@ void commit_free(struct controller *ctl)
 	meter_free(&ctl->meter);
 	event_free(ctl->turn);
 	event_free(ctl->alarm);
+	event_free(ctl->linger);
 }

@@ -55,7 +55,7 @@ struct controller {
 	struct list login_links;
 	struct idmap users; /* the name service's recent answers */
 
-	struct event *turn, *alarm;
+	struct event *turn, *alarm, *linger;
 	struct outbox outbox;
 
 	struct site *next_site; /* is put in force after this round: */
