@@ -2,19 +2,10 @@
 
 #include <stdio.h>
 
-char *buf_room(struct buf *b, size_t n)
+void buf_enlarge(struct buf *b, size_t n)
 {
-	if (!b->p || b->cap - b->len <= n) {
-		b->cap = MAX(b->cap * 2, b->len + n + 32);
-		b->p = xrealloc(b->p, b->cap);
-		b->p[b->len] = '\0';
-	}
-	return b->p + b->len;
-}
-
-void buf_grew(struct buf *b, size_t n)
-{
-	b->len += n;
+	b->cap = MAX(b->cap * 2, b->len + n + 32);
+	b->p = xrealloc(b->p, b->cap);
 	b->p[b->len] = '\0';
 }
 
@@ -24,12 +15,6 @@ void buf_add(struct buf *b, const void *data, size_t n)
 		memcpy(buf_room(b, n), data, n);
 		buf_grew(b, n);
 	}
-}
-
-void buf_addc(struct buf *b, char c)
-{
-	*buf_room(b, 1) = c;
-	buf_grew(b, 1);
 }
 
 void buf_adds(struct buf *b, const char *s)

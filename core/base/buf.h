@@ -10,11 +10,29 @@ struct buf {
 	size_t len, cap;
 };
 
+void buf_enlarge(struct buf *b, size_t n); /* for buf_room() */
+
 /* Makes room for n more bytes and returns where they go; see buf_grew(). */
-char *buf_room(struct buf *b, size_t n);
-void buf_grew(struct buf *b, size_t n);
+static inline char *buf_room(struct buf *b, size_t n)
+{
+	if (!b->p || b->cap - b->len <= n)
+		buf_enlarge(b, n);
+	return b->p + b->len;
+}
+
+static inline void buf_grew(struct buf *b, size_t n)
+{
+	b->len += n;
+	b->p[b->len] = '\0';
+}
+
+static inline void buf_addc(struct buf *b, char c)
+{
+	*buf_room(b, 1) = c;
+	buf_grew(b, 1);
+}
+
 void buf_add(struct buf *b, const void *data, size_t n);
-void buf_addc(struct buf *b, char c);
 void buf_adds(struct buf *b, const char *s);
 void buf_addu(struct buf *b, uint64_t number);
 void buf_fill(struct buf *b, char c, size_t n);

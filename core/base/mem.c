@@ -12,9 +12,18 @@ static void *checked(void *p)
 	return p;
 }
 
+/* glibc's calloc() passes over the thread's cache of small blocks, which
+ * malloc() uses. A compiler would fuse malloc() and memset() into calloc(). */
 void *xcalloc(size_t n, size_t size)
 {
-	return checked(calloc(n ? n : 1, size));
+	enum { CACHED_MAX = 1024 };
+	void *p;
+
+	if (n != 1 || !size || size > CACHED_MAX)
+		return checked(calloc(n ? n : 1, size));
+	p = checked(malloc(size));
+	explicit_bzero(p, size);
+	return p;
 }
 
 void *xrealloc(void *p, size_t size)

@@ -172,6 +172,8 @@ void print_safe(struct buf *out, const char *text)
 {
 	const char *kept = text, *p = text;
 
+	while (*p >= ' ' && *p <= '~')
+		p++;
 	while (*p) {
 		const char *at = p;
 		uint32_t code = (unsigned char)*p < 0x80 ? (unsigned char)*p++
