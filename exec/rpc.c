@@ -198,7 +198,6 @@ static void *call_daemon(struct rpc *rpc, enum msg_type type,
 {
 	struct buf framed = { 0 };
 	enum progress progress;
-	struct frame answer;
 
 	strs_free(&rpc->notes);
 	put_request(rpc, &framed, type, request);
@@ -209,7 +208,7 @@ static void *call_daemon(struct rpc *rpc, enum msg_type type,
 		return NULL;
 	}
 	for (int pause = PAUSE_LEAST_MS;
-	     (progress = attempt(rpc, &framed, &answer, err)) != ANSWERED;
+	     (progress = attempt(rpc, &framed, &rpc->answer, err)) != ANSWERED;
 	     pause = MIN(2 * pause, PAUSE_MOST_MS)) {
 		e->unsure |= progress == NO_ANSWER && !e->harmless;
 		if (progress == NO_CLUSTER || rpc->hasty ||
@@ -220,7 +219,7 @@ static void *call_daemon(struct rpc *rpc, enum msg_type type,
 	buf_free(&framed);
 	rpc->stopped = progress == NO_CLUSTER;
 	if (progress == ANSWERED)
-		return take_answer(rpc, type, &answer, err);
+		return take_answer(rpc, type, &rpc->answer, err);
 	err_wrap(err, "%s", err_text(E_COMMUNICATIONS_CONNECTION_ERROR));
 	err->code = E_COMMUNICATIONS_CONNECTION_ERROR;
 	return NULL;

@@ -19,6 +19,7 @@ struct rpc {
 	bool widened; /* ours has sent MSG_SHOW_FEDERATION */
 	int fd; /* zero until connected */
 	struct buf in;
+	struct frame answer; /* to the last call, until the next */
 	struct buf ahead; /* the request that rpc_send_ahead() has sent */
 	struct strs notes; /* that came with the last refusal */
 };

@@ -1,5 +1,6 @@
 #include "core/accounts/past.h"
 
+#include "core/model/fold.h"
 #include "core/text/date.h"
 #include "core/text/quantity.h"
 #include "core/text/ranges.h"
@@ -413,7 +414,7 @@ static void fill_gaps(struct job *j)
 	j->suspended =
 		j->start ? MIN(j->suspended, MAX(j->end - j->start, 0)) : 0;
 	if (!j->spec->name)
-		j->spec->name = xstrdup("job");
+		job_own_spec(j)->name = xstrdup("job");
 }
 
 int past_line_read(const struct past_layout *layout, char *line, int64_t now,
@@ -427,7 +428,7 @@ int past_line_read(const struct past_layout *layout, char *line, int64_t now,
 	*j = (struct job){ .uid = UINT32_MAX,
 			   .state = COMPLETED,
 			   .spec = NEW(struct spec) };
-	j->spec->time_limit = INFINITE;
+	job_own_spec(j)->time_limit = INFINITE;
 	*row = (struct past_row){ j, NEW(struct step) };
 	rc = split_cells(layout, line, &cells, err);
 	if (rc == 0) {

@@ -422,6 +422,29 @@ void *wire_new(schema_fn *schema, const void *data, size_t len, struct err *err)
 	return NULL;
 }
 
+int wire_each(uint32_t tag, schema_fn *schema, const void *data, size_t len,
+	      void (*visit)(void *item, void *arg), void *arg, struct err *err)
+{
+	for (struct rd r = { data, len, false }; r.left;) {
+		uint64_t key = rd_varint(&r), size = rd_varint(&r);
+		const uint8_t *bytes =
+			key & KEY_SIZED ? rd_take(&r, size) : NULL;
+		void *item;
+
+		if (r.bad)
+			return err_set(err, "a list of %s is cut short",
+				       schema()->name);
+		if (!bytes || key >> 2 != tag)
+			continue;
+		item = wire_new(schema, bytes, size, err);
+		if (!item)
+			return -1;
+		visit(item, arg);
+		wire_free(schema, item);
+	}
+	return 0;
+}
+
 /* Copying and freeing */
 
 void wire_merge(schema_fn *schema, void *to, const void *from)

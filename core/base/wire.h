@@ -61,9 +61,12 @@ enum wire_kind {
 #define CTYPE_STRS struct strs
 #define CTYPE_EMBED(type) struct type /* a record, in place */
 #define CTYPE_REC(type) struct type * /* an owned record, or NULL */
+#define CTYPE_SHARED(type) \
+	const struct type * /* a REC that others may have too */
 #define CTYPE_LIST(type) struct vec /* of owned records */
 #define W_EMBED(type) W_EMBED, .schema = type##_schema
 #define W_REC(type) W_REC, .schema = type##_schema
+#define W_SHARED(type) W_REC(type)
 #define W_LIST(type) W_LIST, .schema = type##_schema
 
 typedef const struct schema *schema_fn(void);
@@ -116,6 +119,11 @@ int wire_get(schema_fn *schema, void *record, const void *data, size_t len,
 /* The same into a new record; NULL on failure. */
 void *wire_new(schema_fn *schema, const void *data, size_t len,
 	       struct err *err);
+
+/* Decodes the items of the LIST with this tag one at a time, and frees each
+ * after its visit, which is quicker than holding them all. */
+int wire_each(uint32_t tag, schema_fn *schema, const void *data, size_t len,
+	      void (*visit)(void *item, void *arg), void *arg, struct err *err);
 
 /* Sets the members of `to` that are not zero in `from`; lists are added to. */
 void wire_merge(schema_fn *schema, void *to, const void *from);

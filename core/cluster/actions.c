@@ -80,11 +80,8 @@ int order_hold(struct cluster *c, struct job *j, const struct order *o,
 				"job %u is held by an administrator", j->id);
 	/* An operator's hold and release give its priority back to the
 	 * scheduler. */
-	if (j->held && !held && o->call->rights & OPERATOR &&
-	    j->spec->priority) {
-		job_unfold(j);
-		j->spec->priority = 0;
-	}
+	if (j->held && !held && o->call->rights & OPERATOR)
+		job_own_spec(j)->priority = 0;
 	j->held = held;
 	job_changed(c, j);
 	job_review(c, j);

@@ -68,7 +68,7 @@ void array_create(struct cluster *c, struct job *j)
 	};
 	j->array_id = j->id;
 	/* Each task would carry a copy of what may be a very long list. */
-	str_set(&j->spec->array, NULL);
+	str_set(&job_own_spec(j)->array, NULL);
 	idmap_put(&c->arrays, array->id, array);
 	array_changed(c, array);
 }

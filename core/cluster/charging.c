@@ -47,13 +47,13 @@ static int refuse_account(const struct cluster *c, const struct job *j,
 }
 
 /* Unless associations are enforced, any account's name is taken as a label. */
-static int choose_assoc(struct cluster *c, const struct job *j,
+static int choose_assoc(struct cluster *c, struct job *j,
 			const struct strs *partitions, struct booking *as,
 			struct err *err)
 {
 	const struct account_user *user = books_user(c->books, j->user);
 	const char *usual = user ? user->default_account : NULL;
-	struct spec *spec = j->spec;
+	struct spec *spec = job_own_spec(j);
 
 	str_lower(spec->account);
 	EACH (const char, partition, partitions)
@@ -92,11 +92,10 @@ static int choose_qos(const struct cluster *c, struct spec *spec,
 	return 0;
 }
 
-static int choose_wckey(const struct cluster *c, const struct job *j,
-			struct err *err)
+static int choose_wckey(const struct cluster *c, struct job *j, struct err *err)
 {
 	const struct account_user *user = books_user(c->books, j->user);
-	struct spec *spec = j->spec;
+	struct spec *spec = job_own_spec(j);
 
 	if (!spec->wckey && user)
 		spec->wckey = xstrdup(user->default_wckey);
@@ -128,8 +127,8 @@ static int refuse_for_limit(struct strs *notes, const struct limit_hit *hit,
 
 /* A job has one association, so it keeps the partitions which that is good for
  * and whose limits let it in. */
-static int keep_partitions(struct cluster *c, struct strs *notes,
-			   const struct job *j, const struct strs *partitions,
+static int keep_partitions(struct cluster *c, struct strs *notes, struct job *j,
+			   const struct strs *partitions,
 			   const struct booking *as, struct err *err)
 {
 	const struct assoc *a = as->assoc;
@@ -148,8 +147,8 @@ static int keep_partitions(struct cluster *c, struct strs *notes,
 	}
 	if (!kept.len)
 		return refuse_for_limit(notes, &hit, err);
-	free(j->spec->partition);
-	j->spec->partition = buf_take(&kept);
+	free(job_own_spec(j)->partition);
+	job_own_spec(j)->partition = buf_take(&kept);
 	return 0;
 }
 
@@ -158,7 +157,7 @@ int job_charge_to(struct cluster *c, struct job *j, bool default_time,
 {
 	struct booking as = { .tasks = job_task_count(j) };
 	struct strs partitions = { 0 };
-	struct spec *spec = j->spec;
+	struct spec *spec = job_own_spec(j);
 	int rc = -1;
 
 	strs_split(&partitions, spec->partition, ",");

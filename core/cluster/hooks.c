@@ -213,7 +213,7 @@ static void fail_start(struct cluster *c, struct job *j)
 
 	if (j->spec->kind == JOB_BATCH &&
 	    list_has(c->site->conf.hooks.prolog_flags, "ForceRequeueOnFail"))
-		j->spec->requeue = YES;
+		job_own_spec(j)->requeue = YES;
 	if (job_requeue(c, j, hold_after_failure(c, j), &err) == 0)
 		return;
 	j->status = W_EXITCODE(1, 0);

@@ -143,7 +143,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 	j->started_by = c->sched.backfilling ? BY_BACKFILL : BY_ITS_TURN;
 	c->counts.started++;
 	c->counts.backfilled += c->sched.backfilling;
-	j->spec->time_limit = time_limit;
+	job_own_spec(j)->time_limit = time_limit;
 	deadline_shorten(j);
 	if (!str_eq(j->spec->partition, partition->name))
 		str_set(&j->partition, partition->name);
@@ -151,7 +151,7 @@ void job_start(void *arg, struct job *queued, const struct partition *partition,
 		vec_add(&j->shares, share_from_pick(&where->picks[i]));
 	j->asked = wire_dup(tres_schema, &j->tres);
 	if (where->reservation)
-		str_set(&j->spec->reservation, where->reservation);
+		str_set(&job_own_spec(j)->reservation, where->reservation);
 	j->node_list = shares_sum(&j->shares, &j->tres);
 	tres_add_tracked(&j->tres, c->site, j->spec, &j->shares);
 
@@ -198,12 +198,12 @@ static void begin_next_run(struct cluster *c, struct job *j)
 	j->preempt_time = j->preempt_end = j->preempted_by = 0;
 	j->status = j->derived_status = j->next_step = j->milestone = 0;
 	j->suspend_time = j->suspended = j->lending = 0;
-	j->spec->begin = c->now + REQUEUE_DELAY;
+	job_own_spec(j)->begin = c->now + REQUEUE_DELAY;
 	str_set(&j->partition, NULL);
 	str_set(&j->node_list, NULL);
 	wire_free(tres_schema, j->asked);
 	j->asked = NULL;
-	spec_admit(c, NULL, j->spec, &j->tres, &err);
+	spec_admit(c, NULL, job_own_spec(j), &j->tres, &err);
 }
 
 void job_check_left(struct cluster *c, struct job *j)

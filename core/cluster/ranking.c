@@ -176,8 +176,8 @@ static void make_nicer(struct cluster *c, struct job *j, double by)
 {
 	if (!by)
 		return;
-	job_unfold(j);
-	j->spec->nice = MIN(MAX(j->spec->nice + by, -INT32_MAX), INT32_MAX);
+	job_own_spec(j)->nice =
+		MIN(MAX(j->spec->nice + by, -INT32_MAX), INT32_MAX);
 	job_changed(c, j);
 	job_review(c, j);
 }

@@ -103,16 +103,17 @@ static struct job *job_for(const struct stage *stage,
 		.submit = stage->c->now,
 	};
 	if (!part->spec)
-		*j->spec = (struct spec){ .ntasks = part->cpus,
-					  .account = xstrdup(part->account),
-					  .requeue = YES };
-	str_set(&j->spec->work_dir, "/");
+		*job_own_spec(j) =
+			(struct spec){ .ntasks = part->cpus,
+				       .account = xstrdup(part->account),
+				       .requeue = YES };
+	str_set(&job_own_spec(j)->work_dir, "/");
 	/* An allocation has no step that would have to be launched. */
-	j->spec->kind = JOB_SALLOC;
-	j->spec->no_shell = true;
-	j->spec->time_limit = part->limit == INFINITE
-				      ? INFINITE
-				      : DIV_UP(part->limit * stage->tick, 60);
+	job_own_spec(j)->kind = JOB_SALLOC;
+	job_own_spec(j)->no_shell = true;
+	job_own_spec(j)->time_limit =
+		part->limit == INFINITE ? INFINITE
+					: DIV_UP(part->limit * stage->tick, 60);
 	return j;
 }
 
@@ -123,7 +124,7 @@ static void submit(struct stage *stage, struct trace_job *part)
 	struct actor *actor;
 	struct err err;
 
-	if (spec_admit(c, NULL, j->spec, &j->tres, &err) < 0 ||
+	if (spec_admit(c, NULL, job_own_spec(j), &j->tres, &err) < 0 ||
 	    job_charge_to(c, j, false, NULL, &err) < 0 ||
 	    job_number(c, j, &err) < 0) {
 		if (!stage->r->refused++) {

@@ -91,8 +91,7 @@ static void turn_out(struct cluster *c, const struct reservation *r,
 		    j->start < r->end)
 			job_end(c, j, TIMEOUT, R_TIME_LIMIT, &err);
 	} else if (!(r->flags & RESV_RECURS)) {
-		job_unfold(j);
-		str_set(&j->spec->reservation, NULL);
+		str_set(&job_own_spec(j)->reservation, NULL);
 		if (!(r->flags & (RESV_NO_HOLD_JOBS_AFTER | RESV_FLEX)))
 			j->held = R_RESERVATION_DELETED;
 		job_changed(c, j);

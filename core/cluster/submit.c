@@ -294,7 +294,7 @@ int on_submit(struct cluster *c, struct call *call, struct err *err)
 	if (check_submitter(c, call->who, err) < 0 || check_payload(s, err) < 0)
 		return -1;
 	j = job_new(c, call);
-	if (spec_admit(c, call, j->spec, &j->tres, err) < 0 ||
+	if (spec_admit(c, call, job_own_spec(j), &j->tres, err) < 0 ||
 	    deadline_check(j->spec, c->now, err) < 0 ||
 	    array_parse(c, j, err) < 0 ||
 	    job_charge_to(c, j, default_time, &call->notes, err) < 0 ||

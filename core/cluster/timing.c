@@ -41,7 +41,7 @@ int deadline_check(const struct spec *spec, int64_t now, struct err *err)
 
 void deadline_shorten(struct job *j)
 {
-	struct spec *spec = j->spec;
+	struct spec *spec = job_own_spec(j);
 
 	if (spec->deadline)
 		spec->time_limit =

@@ -189,7 +189,7 @@ static void draft_adopt(struct cluster *c, struct job *j, struct draft *d)
 	sched_remove(&c->sched, j);
 	if (renamed)
 		namesakes_leave(c, j);
-	SWAP(j->spec, d->spec);
+	SWAP(*job_own_spec(j), *d->spec);
 	if (renamed)
 		namesakes_join(c, j, NULL);
 	if (d->new_request) {

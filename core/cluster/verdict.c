@@ -80,11 +80,11 @@ static int check(const struct cluster *c, const struct call *call,
 
 static void apply(struct cluster *c, struct job *j, const struct job_verdict *v)
 {
-	job_unfold(j);
 	if (v->has_code)
 		j->derived_status = v->code << 8;
 	if (v->comment)
-		str_set(&j->spec->comment, *v->comment ? v->comment : NULL);
+		str_set(&job_own_spec(j)->comment,
+			*v->comment ? v->comment : NULL);
 	if (is_in_memory(c, j)) {
 		job_changed(c, j);
 	} else {

@@ -58,8 +58,7 @@ const struct schema *brief_page_schema(void)
 {
 	static struct subset it;
 
-	return subset(&it, job_page_schema, "steps", false, job_schema,
-		      brief_job_schema);
+	return subset(&it, job_page_schema, "jobs,steps", false, NULL, NULL);
 }
 
 bool columns_are_brief(const struct vec *columns)

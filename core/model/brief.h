@@ -7,7 +7,8 @@
 #include "core/model/fields.h"
 
 DECLARE(brief_job)
-DECLARE(brief_page) /* a struct job_page */
+/* A struct job_page that leaves its jobs to wire_each(). */
+DECLARE(brief_page)
 
 /* Whether the columns of job_fields show the same of a brief job as of a whole
  * one. */

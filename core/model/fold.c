@@ -86,21 +86,22 @@ static struct buf common_key(const struct spec *spec, const char *user)
 
 void job_fold(struct job *j, struct map *shared)
 {
+	struct spec *spec = (struct spec *)j->spec;
 	struct common *common;
 	struct buf key;
 
 	if (j->folded || !j->user || !j->spec->name)
 		return;
-	j->folded = pack(j->spec);
+	j->folded = pack(spec);
 	key = common_key(j->spec, j->user);
 	common = map_get(shared, key.p, key.len);
 	if (common) {
-		wire_free(spec_schema, j->spec);
+		wire_free(spec_schema, spec);
 		free(j->user);
 	} else {
 		common = NEW(struct common);
 		*common = (struct common){ *j->spec, j->user, shared };
-		free(j->spec);
+		free(spec);
 		map_put(shared, key.p, key.len, common);
 	}
 	buf_free(&key);
@@ -164,6 +165,12 @@ void job_unfold(struct job *j)
 	job_drop_folded(j);
 	j->spec = spec;
 	j->user = user;
+}
+
+struct spec *job_own_spec(struct job *j)
+{
+	job_unfold(j);
+	return (struct spec *)j->spec;
 }
 
 const char *job_name(const struct job *j)

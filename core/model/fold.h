@@ -4,9 +4,9 @@
  * its name and paths, are its own. A folded job shares the rest of its spec and
  * its user's name with others, and keeps those texts in one block.
  *
- * So while `j->folded`, `j->spec` has none of the texts that fold.c lists, and
- * must not be changed. The scheduler needs none of them. Read them through
- * job_name() or job_whole(), and call job_unfold() before any change.
+ * So while `j->folded`, `j->spec` has none of the texts that fold.c lists. The
+ * scheduler needs none of them; others read them through job_name() or
+ * job_whole(), or unfold the job.
  */
 #pragma once
 
@@ -16,6 +16,7 @@
 /* `shared` holds what jobs have in common, and must outlast them. */
 void job_fold(struct job *j, struct map *shared);
 void job_unfold(struct job *j); /* if it is folded */
+struct spec *job_own_spec(struct job *j); /* unfolds it, for a change */
 /* Leaves a folded job without spec and user, for wire_free(). */
 void job_drop_folded(struct job *j);
 

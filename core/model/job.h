@@ -213,7 +213,7 @@ DECLARE(array)
 	F(1, U64, serial) \
 	F(6, STR, user) \
 	F(7, STR, origin) /* the compute node that vouched for the user */ \
-	F(8, REC(spec), spec) /* with the cluster's defaults filled in */ \
+	F(8, SHARED(spec), spec) /* with the cluster's defaults filled in */ \
 	F(20, I64, submit) \
 	F(21, I64, eligible) \
 	F(22, I64, start) \

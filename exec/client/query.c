@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/model/brief.h"
 #include "core/os/file.h"
 #include "core/os/user.h"
 #include "core/text/hostlist.h"
@@ -219,6 +220,31 @@ static void visit_job(const struct job_walk *walk, struct job_view view)
 	}
 }
 
+struct brief_walk {
+	const struct job_walk *walk;
+	const char *cluster;
+};
+
+static void visit_brief_job(void *job, void *arg)
+{
+	const struct brief_walk *brief = arg;
+
+	filter_narrow(&brief->walk->query->filter, job);
+	visit_job(brief->walk, (struct job_view){ job, NULL, brief->cluster });
+}
+
+static void visit_brief_page(const struct job_walk *walk,
+			     const struct job_page *page,
+			     const struct frame *answer)
+{
+	struct err err;
+
+	if (wire_each(PAGE_JOBS, brief_job_schema, answer->data, answer->len,
+		      visit_brief_job,
+		      &(struct brief_walk){ walk, page->cluster }, &err) < 0)
+		load_failed("slurm_load_jobs", err.msg);
+}
+
 void query_walk(struct rpc *rpc, const struct job_walk *walk)
 {
 	enum msg_type type = walk->history ? MSG_HISTORY
@@ -233,6 +259,8 @@ void query_walk(struct rpc *rpc, const struct job_walk *walk)
 
 		if (!walk->history && !walk->no_jobs && !walk->lenient)
 			require_known(&query, page);
+		if (type == MSG_LIST_BRIEFLY)
+			visit_brief_page(walk, page, &rpc->answer);
 		EACH (struct job, j, &page->jobs) {
 			filter_narrow(&query.filter, j);
 			visit_job(walk, view_of(page, j, &next_step));

@@ -220,8 +220,7 @@ TEST(a_deadline_shortens_a_job_or_drops_it)
 	rig_submit(&r, "-t 60 --time-min=10");
 	rig_submit(&r, "-t 29");
 	for (uint32_t id = 2; id <= 3; id++) {
-		job_unfold(job_find(r.c, id));
-		job_find(r.c, id)->spec->deadline = RIG_EPOCH + 30 * 60;
+		job_own_spec(job_find(r.c, id))->deadline = RIG_EPOCH + 30 * 60;
 		job_review(r.c, job_find(r.c, id));
 	}
 	rig_wait(&r, 60);

@@ -37,7 +37,7 @@ static struct job *random_job(uint64_t *seed)
 					  schema->members[i].offset),
 				texts[below(seed, LEN(texts))]);
 	for (uint32_t n = below(seed, 4); n; n--)
-		strs_add(&j->spec->argv, texts[2 + below(seed, 3)]);
+		strs_add(&job_own_spec(j)->argv, texts[2 + below(seed, 3)]);
 	return j;
 }
 

@@ -199,6 +199,19 @@ TEST(node_states_have_slurms_names)
 	}
 }
 
+struct printing {
+	struct buf *out;
+	const struct vec *columns;
+	struct style *style;
+};
+
+static void print_job(void *job, void *arg)
+{
+	const struct printing *p = arg;
+
+	print_row(p->out, p->columns, &(struct job_view){ job }, p->style);
+}
+
 /* Prints the columns of each job on all pages, of all users' or of one's. */
 static void list(struct rig *r, enum msg_type type, const uint32_t *uid,
 		 const struct vec *columns, struct buf *out)
@@ -215,9 +228,12 @@ static void list(struct rig *r, enum msg_type type, const uint32_t *uid,
 		assert_true(rig_call(r, &who, type, &query));
 		page = wire_new(message_of(type)->reply, r->answer.p,
 				r->answer.len, &err);
-		EACH (const struct job, j, &page->jobs)
-			print_row(out, columns, &(struct job_view){ j },
-				  &style);
+		assert_int_equal(
+			wire_each(PAGE_JOBS, job_schema, r->answer.p,
+				  r->answer.len, print_job,
+				  &(struct printing){ out, columns, &style },
+				  &err),
+			0);
 		query.from = page->next;
 		wire_free(message_of(type)->reply, page);
 	} while (query.from);
