@@ -81,7 +81,9 @@ void load_put_job(struct buf *framed, const char *options, const char *script)
 		.spec = { .name = xstrdup("simulation.sh"),
 			  .work_dir = xstrdup("/home/someone/project"),
 			  .submit_dir = xstrdup("/home/someone/project"),
-			  .submit_host = xstrdup("login1") }
+			  .submit_host = xstrdup("login1"),
+			  .submit_line = xasprintf("sbatch %s simulation.sh",
+						   options) }
 	};
 	struct opts opts = { job_options, &o, SBATCH };
 	struct strs words = { 0 };
