@@ -28,3 +28,28 @@ int applet_capture(const struct applet *applet, char **args, unsigned seconds,
 	close(ends[0]);
 	return waitpid(pid, &status, 0) < 0 || status != 0 ? -1 : rc;
 }
+
+static bool within_verb;
+
+void verbs_with_own_help(const char *usage, struct strs *verbs)
+{
+	char *lead = xasprintf("`sluice %s ", command_name);
+
+	for (const char *p = usage; !within_verb && (p = strstr(p, lead));) {
+		size_t n = strcspn(p += strlen(lead), " `");
+
+		if (str_after(p + n, " --help`"))
+			strs_give(verbs, xstrndup(p, n));
+	}
+	free(lead);
+}
+
+void capture_verb_help(const char *verb, struct buf *out)
+{
+	within_verb = true;
+	if (applet_capture(applet_named(command_name),
+			   (char *[]){ (char *)verb, "--help", NULL }, 0,
+			   out) < 0)
+		fatal("%s has no help", verb);
+	within_verb = false;
+}

@@ -138,12 +138,15 @@ static void offer_leading_word(struct buf *out, const char *text)
 		offer(out, "", xstrndup(text, n), NULL);
 }
 
-/* A usage names verbs at its start, or, for a COMMAND or KIND, on indented
+/* A usage names verbs in its synopsis, or, for a COMMAND or KIND, on indented
  * lines. */
 static void offer_verbs(struct buf *out, const char *usage,
 			const char *synopsis)
 {
-	offer_leading_word(out, usage);
+	offer_leading_word(out, synopsis);
+	for (const char *p = synopsis; (p = strpbrk(p, "]|")); p++)
+		if (p[1] == ' ')
+			offer_leading_word(out, p + 2);
 	if (strstr(synopsis, "COMMAND") || strstr(synopsis, "KIND"))
 		for (const char *p = usage; (p = strstr(p, "\n  ")); p++)
 			offer_leading_word(out, p + strlen("\n  "));
@@ -172,7 +175,17 @@ static void explain_as_candidates(const struct opts *o, const char *usage,
 	const char *word = last_typed(), *equals = strchr(word, '=');
 	const char *synopsis = xstrndup(usage, strcspn(usage, "\n"));
 	const struct opt *awaiting = NULL;
+	struct strs verbs = { 0 };
 	uint32_t operands = 0;
+
+	verbs_with_own_help(usage, &verbs);
+	if (typed.n > 1 && strs_has(&verbs, typed.v[0])) {
+		capture_verb_help(typed.v[0], out);
+		return;
+	}
+	if (typed.n == 1 && *word)
+		EACH (const char, verb, &verbs)
+			offer(out, "", verb, NULL);
 
 	for (uint32_t i = 0; i + 1 < typed.n; i++) {
 		const char *done = typed.v[i];
@@ -209,10 +222,6 @@ int complete_main(char **args)
 	if (applet && applet->summary) {
 		command_explain = explain_as_candidates;
 		applet_capture(applet, (char *[]){ "--help", NULL }, 0, &out);
-		/* One that reads its command line in another's style gave its
-		 * help. */
-		if (str_after(buf_str(&out), "Usage:"))
-			return 0;
 	} else if (str_eq(path_base(args[0]), "sluice")) {
 		for (applet = applets; applet->name; applet++)
 			if (applet->summary)

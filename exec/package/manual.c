@@ -94,6 +94,7 @@ static void explain_in_roff(const struct opts *o, const char *usage,
 			    struct buf *out)
 {
 	const char *more = strchrnul(usage, '\n');
+	struct strs verbs = { 0 };
 
 	buf_adds(out, ".SH SYNOPSIS\n");
 	add_in_font(out, 'B', command_is_slurms ? "" : "sluice ", command_name);
@@ -114,6 +115,9 @@ static void explain_in_roff(const struct opts *o, const char *usage,
 		   &(struct opt){ "version", .help = "print the version" });
 	add_names(out, o, "Accepted, with no effect", opt_is_idle);
 	add_names(out, o, "Not offered", opt_is_refused);
+	verbs_with_own_help(usage, &verbs);
+	EACH (const char, verb, &verbs)
+		capture_verb_help(verb, out);
 }
 
 char *manual_name(const struct applet *applet)
@@ -125,11 +129,10 @@ char *manual_name(const struct applet *applet)
 char *manual_page(const struct applet *applet)
 {
 	struct buf page = { 0 }, body = { 0 };
+	char **saved = environ;
 
 	/* A mistake in a variable such as SBATCH_TIMELIMIT would end the child.
 	 */
-	char **saved = environ;
-
 	environ = (char *[]){ NULL };
 	command_explain = explain_in_roff;
 	if (applet_capture(applet, (char *[]){ "--help", NULL }, 0, &body) < 0)
@@ -137,12 +140,7 @@ char *manual_page(const struct applet *applet)
 	command_explain = NULL;
 	environ = saved;
 	add_head(&page, manual_name(applet), applet->summary);
-	/* One that reads its command line in another's style has its own help.
-	 */
-	if (str_after(buf_str(&body), ".SH "))
-		buf_adds(&page, body.p);
-	else
-		add_verbatim(&page, buf_str(&body));
+	buf_adds(&page, buf_str(&body));
 	buf_adds(&page, ".SH SEE ALSO\n.BR sluice (1)\n.PP\n" GUIDES);
 	return buf_take(&page);
 }

@@ -26,3 +26,9 @@ char *completion_zsh(void);
  * child is ended after that many seconds, unless that is 0. */
 int applet_capture(const struct applet *applet, char **args, unsigned seconds,
 		   struct buf *out);
+/* Adds each VERB for which the running applet's usage says "see `sluice NAME
+ * VERB --help`". */
+void verbs_with_own_help(const char *usage, struct strs *verbs);
+/* Adds the running applet's answer to VERB --help, in which it names no further
+ * verbs. */
+void capture_verb_help(const char *verb, struct buf *out);

@@ -31,7 +31,7 @@ check "the unit names the place without DESTDIR" 'ExecStart="/opt/sluice/bin/slu
 	"$(grep ^ExecStart "$top/lib/systemd/system/sluice.service")"
 
 # Names of long options that begin a line.
-options() { grep -oE '^ +(-., )?--[a-z][a-z0-9-]*' | grep -oE -- '--.*' | sort -u; }
+options() { grep -oE '^ +(-., )?--[A-Za-z0-9_-]+' | grep -oE -- '--.*' | sort -u; }
 lacking=
 for command in $("$SLUICE" --help | awk '/^  [a-z]/ { print $1 }'); do
 	page=$top/share/man/man1/$command.1
@@ -43,6 +43,8 @@ for command in $("$SLUICE" --help | awk '/^  [a-z]/ { print $1 }'); do
 done
 check "every command has a page that groff takes" '' "$(cat warnings)"
 check "with every option of its help" '' "$lacking"
+check "and those of a verb with its own help" 1 "$(grep -cF '\fB\-\-live' "$top/share/man/man1/sluice-import.1")"
+check "every page is made from a table" '' "$(grep -L '^.SH SYNOPSIS' "$top"/share/man/man1/*)"
 check "an option reads as it is typed" '-t, --time=TIME' \
 	"$(groff -man -Tascii -P-cbou "$top/share/man/man1/sbatch.1" | grep -o -- '-t, --time=[A-Z]*')"
 
@@ -60,6 +62,9 @@ cases=(
 	'sluice sbatch --open-mode=a|sluice sbatch --open-mode=append X'
 	'srun -p lo|srun -p long X'
 	'squeue --partition=long,s|squeue --partition=long,short X'
+	'sluice import slu|sluice import slurm X'
+	'sluice import slurm --liv|sluice import slurm --live X'
+	'sluice provider dele|sluice provider delete X'
 	'scontrol reconf|scontrol reconfigure X'
 	"scancel |scancel $job X"
 	'sbatch -N 2 my-s|sbatch -N 2 my-script.sh X'
