@@ -1,4 +1,5 @@
 /* Letting hosts in and putting them out, and passing the doctor's questions. */
+#include "core/cluster/federation.h"
 #include "core/cluster/members.h"
 #include "core/os/log.h"
 #include "exec/agent/checkup.h"
@@ -11,6 +12,8 @@ int admission_check(const struct peer *peer, struct err *err)
 
 	if (cert->role == ROLE_CONTROLLER)
 		return 0; /* it holds the cluster's key */
+	if (cert->role == ROLE_GUEST && trust_of_key(c, cert->public_key))
+		return 0; /* another cluster's controller */
 	if (cert->role == ROLE_GUEST)
 		return token_check(c, cert->public_key, err);
 	return member_check(c, cert->name, cert->role, cert->public_key, err);
