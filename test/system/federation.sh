@@ -111,7 +111,7 @@ wait $server
 user scancel -M cow -n keyed
 check "of those that can run it" cow "$(held -M all -p cow | cut -d';' -f2)"
 rejects "and says why none can" "cluster bee: " user sbatch -M ant,bee -p cow --wrap true
-check "--wait has its exit code" 7 "$(status user sbatch -M cow --wait --wrap 'exit 7')"
+check "--wait has its exit code" 7 "$(status user timeout 60 sbatch -M cow --wait --wrap 'exit 7')"
 check "sreport makes one table" "Cluster|ant|cow" "$(sreport -P -M ant,cow cluster utilization start=today end=tomorrow format=cluster | tail -n+5 | paste -sd'|')"
 user scancel -M all --me
 sed -i /PrivateData/d bee.conf
@@ -152,7 +152,7 @@ check "for scontrol" JobName=large "$(scontrol show job "$big" | field JobName)"
 check "for why" "Job $after (after)" "$(at cow sluice why "$after" | grep -o "Job $after (after)")"
 rejects "--local looks no further" "Invalid job id" squeue --local -j "$there"
 check "for scancel" "0 here|large" "$(at cow status user scancel "$after" "$there") $(finished "$there" && flat squeue --federation -h -S j -o %j)"
-check "for sluice wait" "$there CANCELLED" "$(sluice wait "$there")"
+check "for sluice wait" "$there CANCELLED" "$(timeout 60 sluice wait "$there")"
 echo FederationParameters=fed_display >>ant.conf
 scontrol reconfigure
 check "fed_display shows all unasked" "here|large ant|bee|cow" "$(flat squeue -h -S j -o %j) $(flat sinfo -h -p all -o %V)"
