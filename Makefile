@@ -166,6 +166,9 @@ FUZZED := test/fuzz/targets.c core/cluster/pmi.c net/session.c net/keys.c \
 $(BUILD)/fuzzer: $(FUZZED:%.c=$(BUILD)/%.o)
 	@$(CC) $(CFLAGS) -o $@ $^ $(LIBS)
 
+# Tracing its comparisons would have the speller take most of the time.
+build/fuzz/core/text/words.o: override CFLAGS += -fno-sanitize-coverage=trace-cmp
+
 fuzz:
 	@test/packages build fuzz
 	@$(MAKE) --no-print-directory -j$(JOBS) build/fuzz/fuzzer BUILD=build/fuzz CC=clang \

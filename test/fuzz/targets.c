@@ -157,6 +157,7 @@ static void bsub_directives(const char *script)
 			&err);
 	translation_free(&t);
 	request_clear(lsf_options, &request);
+	free(request.dependency); /* its row has a type of its own */
 }
 
 static void directives(const struct buf *in)
