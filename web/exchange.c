@@ -3,11 +3,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "web/api.h"
 
-enum { HANDLER_SECONDS = 120 };
+enum { HANDLER_SECONDS = 60 };
 
 static const char *const fixed_headers[][2] = {
 	{ "Content-Security-Policy",
@@ -18,11 +19,22 @@ static const char *const fixed_headers[][2] = {
 	{ "Cache-Control", "no-store" },
 };
 
-static int client;
+static const struct exchange *current; /* for the signals */
+
+/* A frozen controller holds its connections and says nothing. */
+static void on_overdue(int signal UNUSED)
+{
+	static const char reply[] =
+		HTTP_UNAVAILABLE("the controller did not answer in time");
+
+	if (!current->streamed)
+		send(current->http.fd, reply, sizeof reply - 1, MSG_NOSIGNAL);
+	_exit(0);
+}
 
 static void on_input(int signal UNUSED)
 {
-	if (poll(&(struct pollfd){ client, POLLRDHUP }, 1, 0) > 0)
+	if (poll(&(struct pollfd){ current->http.fd, POLLRDHUP }, 1, 0) > 0)
 		_exit(0);
 }
 
@@ -31,8 +43,8 @@ void exchange_extend(uint32_t seconds)
 {
 	alarm(seconds + HANDLER_SECONDS);
 	signal(SIGIO, on_input);
-	fcntl(client, F_SETOWN, getpid());
-	fcntl(client, F_SETFL, O_NONBLOCK | O_ASYNC);
+	fcntl(current->http.fd, F_SETOWN, getpid());
+	fcntl(current->http.fd, F_SETFL, O_NONBLOCK | O_ASYNC);
 }
 
 /* `id` gets what stands for {id}. */
@@ -136,15 +148,20 @@ static void send_refusal(struct exchange *x, int status, const struct err *err)
 static void answer(struct exchange *x)
 {
 	struct err err = { 0 };
+	int rc;
 
 	if (http_read(&x->http, &err) < 0) {
 		if (err.code)
 			send_refusal(x, err.code, &err);
 		return;
 	}
+	signal(SIGALRM, on_overdue);
 	alarm(HANDLER_SECONDS);
 	x->style = x->cluster->style(FOR_SQUEUE);
-	if (serve(x, &err) < 0)
+	rc = serve(x, &err);
+	alarm(0);
+	signal(SIGIO, SIG_IGN);
+	if (rc < 0)
 		send_refusal(x, x->status ?: status_of(&err), &err);
 	else if (!x->streamed)
 		http_reply(&x->http, 200, &x->body);
@@ -158,7 +175,7 @@ void exchange_serve(struct web *web, int fd)
 			      getuid(),
 			      .json = { &x.body, .compact = true } };
 
-	client = fd;
+	current = &x;
 	for (size_t i = 0; i < LEN(fixed_headers); i++)
 		http_add_header(&x.http, fixed_headers[i][0], "%s",
 				fixed_headers[i][1]);
@@ -167,6 +184,7 @@ void exchange_serve(struct web *web, int fd)
 	evhttp_clear_headers(&x.params);
 	buf_free(&x.style.scratch);
 	buf_free(&x.body);
+	current = NULL;
 	free(x.field);
 	free(x.id);
 }

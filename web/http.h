@@ -16,6 +16,11 @@ enum {
 	HTTP_BODY_SECONDS = 30, /* in either direction */
 };
 
+/* A whole reply, for where nothing can be built. */
+#define HTTP_UNAVAILABLE(why) \
+	"HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nRetry-After: 1\r\nConnection: close\r\n\r\n{\"error\":\"" why \
+	"\",\"field\":\"\"}"
+
 struct http {
 	int fd; /* does not block */
 	int64_t deadline_ms;

@@ -15,10 +15,9 @@
 
 #include "core/os/file.h"
 #include "net/socket.h"
+#include "web/http.h"
 
 #define LOOPBACK "127.0.0.1"
-#define BUSY_BODY \
-	"{\"error\":\"the server has all the connections that it allows; try again\",\"field\":\"\"}"
 
 enum { TURNED_AWAY_KEPT = 32, SHORTAGE_MS = 100 };
 
@@ -119,16 +118,14 @@ static void reap(const struct web *web)
 /* The socket stays open for a while: see http_close(). */
 static void turn_away(int fd)
 {
+	static const char reply[] = HTTP_UNAVAILABLE(
+		"the server has all the connections that it allows; try again");
 	static int kept[TURNED_AWAY_KEPT];
 	static unsigned next;
 	int *place = &kept[next++ % LEN(kept)];
-	char *reply = xasprintf(
-		"HTTP/1.1 503 Service Unavailable\r\nContent-Type: application/json\r\nContent-Length: %zu\r\nRetry-After: 1\r\nConnection: close\r\n\r\n" BUSY_BODY,
-		strlen(BUSY_BODY));
 
 	send(fd, reply, strlen(reply), MSG_NOSIGNAL);
 	shutdown(fd, SHUT_WR);
-	free(reply);
 	if (*place)
 		close(*place);
 	*place = fd;

@@ -48,16 +48,13 @@ static const struct opt options[] = {
 	{ 0 },
 };
 
-/* Of a connection's process. */
-static struct rpc rpc = { .hasty = true };
+/* Of a connection's process. It tries once, and the exchange has the deadline.
+ */
+static struct rpc rpc = { .hasty = true, .patient = true };
 static struct pass guest; /* if that is not the server's own user */
 
-/* The exchange has a deadline of its own for the calls that may take long. */
 static void *call(enum msg_type type, const void *request, struct err *err)
 {
-	rpc.patient = type == MSG_AWAIT_EVENTS || type == MSG_READ_OUTPUT ||
-		      type == MSG_MEASURE || type == MSG_HISTORY ||
-		      type == MSG_TOTALS;
 	return rpc_call(&rpc, type, request, err);
 }
 
@@ -90,6 +87,7 @@ static _Noreturn void become_command(const struct errand *e, int in, int out,
 	dup2(out, STDOUT_FILENO);
 	dup2(errors, STDERR_FILENO);
 	close_from(STDERR_FILENO + 1);
+	signal(SIGALRM, SIG_DFL);
 	alarm(ERRAND_SECONDS);
 	command_name = e->command;
 	if (guest.text)
@@ -182,6 +180,7 @@ int web_main(char **args)
 	static const struct web_cluster cluster = { call, act_for, run,
 						    output_read, query_style };
 	struct options o = { .web.connections = CONNECTIONS_DEFAULT };
+	struct rpc first = { 0 };
 	struct web *web;
 	struct err err;
 
@@ -189,10 +188,10 @@ int web_main(char **args)
 	check_options(&o);
 	if (o.link)
 		return print_link(o.link);
-	if (!call(MSG_PING, NULL, &err) ||
+	if (!rpc_call(&first, MSG_PING, NULL, &err) ||
 	    !(web = web_open(&cluster, &o.web, &err)))
 		fatal("%s", err.msg);
-	rpc_close(&rpc); /* which no two processes may share */
+	rpc_close(&first);
 	if (o.token_file)
 		must(file_replace(o.token_file, web_token(web),
 				  strlen(web_token(web)), 0600, &err),

@@ -41,7 +41,7 @@ static void links_trim(struct controller *ctl, uint32_t uid)
 
 		prev = at->prev;
 		if (l->expires <= ctl->cluster->now ||
-		    (l->uid == uid && ++own >= LINKS_FOR_EACH))
+		    (l->uid == uid && ++own > LINKS_FOR_EACH))
 			link_free(ctl, l);
 	}
 }
@@ -51,7 +51,6 @@ static void trade_for_code(struct controller *ctl, struct pass *pass)
 	struct login_link *l = NEW(struct login_link);
 	uint8_t bytes[CODE_BYTES];
 
-	links_trim(ctl, pass->uid);
 	*l = (struct login_link){ .expires = ctl->cluster->now + LINK_SECONDS,
 				  .uid = pass->uid,
 				  .pass = pass->text };
@@ -59,6 +58,7 @@ static void trade_for_code(struct controller *ctl, struct pass *pass)
 	pass->text = xstrdup(
 		sodium_bin2hex(l->code, sizeof l->code, bytes, sizeof bytes));
 	list_append(&ctl->login_links, &l->link);
+	links_trim(ctl, pass->uid);
 }
 
 static int trade_for_pass(struct controller *ctl, struct pass *pass,

@@ -4,11 +4,11 @@
 . "$(dirname "$0")/lib.bash"
 in_lab
 
-told() { jq -r "select($1) | \"\(.job)\(.node):\(.state)\"" events | xargs; }
+told() { jq -r "select($1) | \"\(.job)\(.node):\(.state)\"" heard | xargs; }
 
-as bob sluice events --json >events 2>events.log &
-eventually 1 grep -c tick events
-start=$(jq -r .id events)
+as bob sluice events --json >heard 2>heard.log &
+eventually 1 grep -c tick heard
+start=$(jq -r .id heard)
 job=$(submit -H -J $'two\e[2Jwords' --wrap 'exit 3')
 scontrol release "$job"
 check "wait gives the state and the exit code" "$job FAILED exit 3" "$(try sluice wait "$job" | xargs)"
@@ -33,7 +33,7 @@ touch go2
 sluice up >/dev/null
 soon "wait for one that had not started, through a restart" "${array}_2 FAILED exit 2" xargs -a "end.${array}_2"
 soon "and for all of them" "exit 3" tail -1 "end.$array"
-soon "a follower hears of the gap" missed jq -r 'select(.type == "missed").type' events
+soon "a follower hears of the gap" missed jq -r 'select(.type == "missed").type' heard
 
 array=$(submit -H -a 0-9 --wrap true)
 try sluice wait "${array}_4" >end &

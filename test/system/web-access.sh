@@ -11,7 +11,7 @@ serve alice --connections 3
 connect
 # It is never silent for long, and never finishes.
 (printf 'GET / HTTP/1.1\r\n' && while printf 'X: y\r\n'; do sleep 0.5; done) 1>&"$fd" 2>/dev/null &
-slow=$fd
+head -c 12 <&"$fd" >slow &
 check "a slow client holds up nobody" 200 "$(status api cluster)"
 serve alice --connections 2
 connect && first=$fd && connect
@@ -92,4 +92,4 @@ check "so a link leads to nothing more, even for root" "403 403" "$(status api "
 serve bob --listen 127.0.0.2
 check "--listen" "http://127.0.0.2 200 403" "${url%:*} $(status api cluster) $(status api cluster -H 'Host: other.example')"
 check "one server's own token is nothing to another" 401 "$(token=$hers status api cluster)"
-check "the slow client was cut off" "HTTP/1.1 408" "$(timeout 60 head -c 12 <&"$slow")"
+soon "the slow client was cut off" "HTTP/1.1 408" cat slow

@@ -72,9 +72,9 @@ check "the plan" "[$job] []" "$(get plan '[.spans[] | select(.kind == "running")
 check "the trend" "[1,1]" "$(get trend '[(.points | map(.started) | add), .points[-1].running]')"
 check "the map" '["n1",25,"MIXED"]' "$(get map '[.names[0], .loads[0], .states[.state_of[0]]]')"
 check "a page of nodes" '[4,["n2"]]' "$(get 'nodes?offset=1&limit=1' '[.total, [.nodes[].name]]')"
-curl -s --noproxy '*' -H "Authorization: Bearer $token" "$url/metrics" >metrics
-check "metrics" "sluice_jobs_running 1" "$(grep ^sluice_jobs_run metrics)"
-[[ -z ${PROMTOOL:-} ]] || check "promtool accepts them" "exit 0" "$(try "$PROMTOOL" check metrics <metrics)"
+curl -s --noproxy '*' -H "Authorization: Bearer $token" "$url/metrics" >gauges
+check "metrics" "sluice_jobs_running 1" "$(grep ^sluice_jobs_run gauges)"
+[[ -z ${PROMTOOL:-} ]] || check "promtool accepts them" "exit 0" "$(try "$PROMTOOL" check metrics <gauges)"
 for route in cluster trend map nodes jobs plan 'jobs/{id}'{,/why,/script,/output,/usage}; do
 	check "$route is as described" 200 "$(fits get "$route" "$job")"
 done

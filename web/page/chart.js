@@ -2,7 +2,7 @@
 import { dim, h } from './dom.js';
 import { clock, day } from './format.js';
 
-export const COUNTS = [1, 2, 4, 6, 10], SECONDS = [2, 10, 30, 60, 120, 600, 1200, 3600, 7200, 21600, 43200, 86400];
+export const COUNTS = [1, 2, 4, 6, 10], SECONDS = [2, 10, 30, 60, 120, 240, 600, 1200, 3600, 7200, 21600, 43200, 86400];
 export const MEGABYTES = [1, 2, 4, 8];
 
 // The least round figure that is `most` or more, and that halves well.
