@@ -52,7 +52,7 @@ struct controller {
 	uint32_t nstrangers;
 	peer_id last_peer;
 	struct worker *lookups, *examiner;
-	struct list login_links;
+	struct vec login_links;
 	struct idmap users; /* the name service's recent answers */
 
 	struct event *turn, *alarm, *linger;

@@ -10,7 +10,6 @@
 enum { CODE_BYTES = 24, LINKS_FOR_EACH = 16 };
 
 struct login_link {
-	struct link link;
 	char code[2 * CODE_BYTES + 1];
 	int64_t expires;
 	uint32_t uid;
@@ -19,16 +18,16 @@ struct login_link {
 
 static void link_free(struct controller *ctl, struct login_link *l)
 {
-	list_remove(&ctl->login_links, &l->link);
+	vec_remove(&ctl->login_links, l);
 	free(l->pass);
 	free(l);
 }
 
 void passes_free(struct controller *ctl)
 {
-	while (ctl->login_links.first)
-		link_free(ctl, OWNER(ctl->login_links.first, struct login_link,
-				     link));
+	while (ctl->login_links.n)
+		link_free(ctl, ctl->login_links.v[0]);
+	vec_free(&ctl->login_links);
 }
 
 /* Drops those that have expired, and a user's oldest if they have many. */
@@ -36,10 +35,9 @@ static void links_trim(struct controller *ctl, uint32_t uid)
 {
 	int own = 0;
 
-	for (struct link *at = ctl->login_links.last, *prev; at; at = prev) {
-		struct login_link *l = OWNER(at, struct login_link, link);
+	for (uint32_t i = ctl->login_links.n; i-- > 0;) {
+		struct login_link *l = ctl->login_links.v[i];
 
-		prev = at->prev;
 		if (l->expires <= ctl->cluster->now ||
 		    (l->uid == uid && ++own > LINKS_FOR_EACH))
 			link_free(ctl, l);
@@ -57,16 +55,14 @@ static void trade_for_code(struct controller *ctl, struct pass *pass)
 	randombytes_buf(bytes, sizeof bytes);
 	pass->text = xstrdup(
 		sodium_bin2hex(l->code, sizeof l->code, bytes, sizeof bytes));
-	list_append(&ctl->login_links, &l->link);
+	vec_add(&ctl->login_links, l);
 	links_trim(ctl, pass->uid);
 }
 
 static int trade_for_pass(struct controller *ctl, struct pass *pass,
 			  struct err *err)
 {
-	for (struct link *at = ctl->login_links.first; at; at = at->next) {
-		struct login_link *l = OWNER(at, struct login_link, link);
-
+	EACH (struct login_link, l, &ctl->login_links) {
 		if (l->expires > ctl->cluster->now &&
 		    strlen(pass->text) == sizeof l->code - 1 &&
 		    sodium_memcmp(l->code, pass->text, sizeof l->code) == 0) {
