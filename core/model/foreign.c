@@ -161,9 +161,11 @@ int directives_read(const char *script, const char *prefix, directive_fn *read,
 		const char *start = line + strspn(line, " \t"),
 			   *rest = str_after(start, prefix);
 
-		if (rest && isblank((unsigned char)*rest) && begun)
+		bool is_directive = rest && *rest && strchr(" \t-", *rest);
+
+		if (is_directive && begun)
 			rc = number;
-		else if (rest && isblank((unsigned char)*rest) &&
+		else if (is_directive &&
 			 read_directive(rest, read, arg, err) < 0)
 			rc = err_wrap(err, "line %d", number);
 		begun |= !rest && !strchr("#:", *start);

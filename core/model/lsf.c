@@ -4,20 +4,20 @@
 
 #define AT(member) offsetof(struct lsf_request, member)
 
-PARSER(fresh_output_parse)
+PARSER(file_parse)
 {
-	struct lsf_request *r = member;
+	struct lsf_file *file = member;
 
-	r->overwrite = true;
-	return type_text.parse(&type_text, &r->output, text, err);
+	file->fresh = false;
+	return type_text.parse(&type_text, &file->path, text, err);
 }
 
-PARSER(fresh_errors_parse)
+PARSER(fresh_file_parse)
 {
-	struct lsf_request *r = member;
+	struct lsf_file *file = member;
 
-	r->overwrite = true;
-	return type_text.parse(&type_text, &r->errors, text, err);
+	file->fresh = true;
+	return type_text.parse(&type_text, &file->path, text, err);
 }
 
 /* An empty one, as from an unset variable, would start the job too soon. */
@@ -29,8 +29,8 @@ PARSER(condition_parse)
 }
 
 static const struct type type_condition = { condition_parse };
-static const struct type type_fresh_output = { fresh_output_parse },
-			 type_fresh_errors = { fresh_errors_parse };
+static const struct type type_file = { file_parse },
+			 type_fresh_file = { fresh_file_parse };
 
 const struct opt lsf_options[] = {
 	{ "begin", 'b', &type_text, AT(begin), "TIME",
@@ -43,9 +43,9 @@ const struct opt lsf_options[] = {
 	  "wait for other jobs, e.g. 'done(7) && ended(name)'" },
 	{ "env", 0, &type_text, AT(variables), "LIST",
 	  "variables to pass on: none, or [all,][~]NAME[=VALUE],..." },
-	{ "eo", 0, &type_fresh_errors, 0, "FILE",
+	{ "eo", 0, &type_fresh_file, AT(errors), "FILE",
 	  "the same as -e, but empty the file first" },
-	{ "error", 'e', &type_text, AT(errors), "FILE",
+	{ "error", 'e', &type_file, AT(errors), "FILE",
 	  "add standard error to this file" },
 	{ "exclusive", 'x', &type_flag, AT(exclusive), NULL,
 	  "share the nodes with no other job", .key = "exclusive" },
@@ -53,7 +53,8 @@ const struct opt lsf_options[] = {
 	  "GPUs on each node, e.g. num=2:gmodel=a100" },
 	{ "hold", 'H', &type_flag, AT(hold), NULL,
 	  "wait until `scontrol release`", .key = "hold" },
-	{ "hosts", 'm', &type_text, AT(hosts), "HOSTS", "use these nodes" },
+	{ "hosts", 'm', &type_text, AT(hosts), "HOSTS",
+	  "choose among these nodes" },
 	{ "input", 'i', &type_text, AT(input), "FILE",
 	  "read standard input from this file" },
 	{ "interactive", 'I', &type_flag, AT(interactive), NULL,
@@ -76,9 +77,9 @@ const struct opt lsf_options[] = {
 	  "name the job; NAME[1-100:2]%5 makes an array" },
 	{ "nnodes", 0, &type_text, AT(nodes), "N", "how many nodes",
 	  .key = "nodes" },
-	{ "oo", 0, &type_fresh_output, 0, "FILE",
+	{ "oo", 0, &type_fresh_file, AT(output), "FILE",
 	  "the same as -o, but empty the file first" },
-	{ "output", 'o', &type_text, AT(output), "FILE",
+	{ "output", 'o', &type_file, AT(output), "FILE",
 	  "add output to this file; %J is the id and %I the index" },
 	{ "project", 'P', &type_text, AT(project), "NAME",
 	  "charge the job to this account", .key = "account" },
@@ -231,18 +232,34 @@ static int translate_limit(const char *text, struct translation *t,
 	return 0;
 }
 
-static void translate_words(struct translation *t, const char *option,
-			    const char *text)
+/* Returns how many there are. */
+static uint32_t translate_words(struct translation *t, const char *option,
+				const char *text)
 {
 	struct strs words = { 0 };
+	uint32_t n;
 	char *list;
 
 	strs_split(&words, text, " \t");
+	n = words.n;
 	list = strs_join(&words, ",");
 	if (words.n)
 		translate_to(t, option, "%s", list);
 	free(list);
 	strs_free(&words);
+	return n;
+}
+
+/* sbatch takes a list as a choice if it is longer than --nodes allows. */
+static void translate_hosts(const struct lsf_request *r, struct translation *t)
+{
+	const char *text = r->slots ?: "1";
+	uint32_t hosts = translate_words(t, "nodelist", r->hosts);
+	uint64_t slots;
+
+	if (!r->nodes && scan_number(&text, UINT32_MAX, &slots) &&
+	    slots < hosts)
+		translate_to(t, "nodes", "1-%ju", (uintmax_t)slots);
 }
 
 /* Of MIN,MAX the job gets the least. */
@@ -256,11 +273,18 @@ static void translate_slots(const char *text, struct translation *t)
 static void translate_batch(const struct lsf_request *r, bool is_array,
 			    struct translation *t)
 {
-	translate_path(t, "output", r->output, is_array);
-	translate_path(t, "error", r->errors, is_array);
+	/* A job has one mode for both files, so it is the one that loses
+	 * nothing. */
+	bool appends = (r->output.path && !r->output.fresh) ||
+		       (r->errors.path && !r->errors.fresh);
+
+	translate_path(t, "output", r->output.path, is_array);
+	translate_path(t, "error", r->errors.path, is_array);
 	translate_path(t, "input", r->input, is_array);
-	if ((r->output || r->errors) && !r->overwrite)
+	if (appends)
 		translate_to(t, "open-mode", "append");
+	if (appends && (r->output.fresh || r->errors.fresh))
+		strs_add(&t->ignored, "emptying just one of the two files");
 	if (r->rerun)
 		strs_add(&t->args,
 			 r->rerun == YES ? "--requeue" : "--no-requeue");
@@ -275,7 +299,7 @@ int lsf_request_translate(const struct lsf_request *r,
 	translate_plain(t, lsf_options, r);
 	translate_batch(r, is_array, t);
 	translate_words(t, "partition", r->queue);
-	translate_words(t, "nodelist", r->hosts);
+	translate_hosts(r, t);
 	if (r->slots)
 		translate_slots(r->slots, t);
 	if (r->gpus)

@@ -3,13 +3,19 @@
 
 #include "core/model/foreign.h"
 
+struct lsf_file {
+	char *path;
+	bool fresh; /* it is emptied first */
+};
+
 struct lsf_request {
-	char *begin, *comment, *deadline, *dependency, *errors, *gpus, *hosts,
-		*input, *mail_user, *memory, *name, *nodes, *output, *project,
-		*queue, *reservation, *run_limit, *slots, *work_dir;
+	char *begin, *comment, *deadline, *dependency, *gpus, *hosts, *input,
+		*mail_user, *memory, *name, *nodes, *project, *queue,
+		*reservation, *run_limit, *slots, *work_dir;
+	struct lsf_file output, errors;
 	struct strs requirements;
 	uint8_t rerun; /* enum answer */
-	bool exclusive, hold, mail_at_start, mail_at_end, overwrite, wait;
+	bool exclusive, hold, mail_at_start, mail_at_end, wait;
 	/* What only bsub acts on: */
 	char *variables, *login_shell;
 	bool interactive, terminal;

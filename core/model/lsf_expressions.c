@@ -102,6 +102,33 @@ static int read_term(struct needs *n, const char *section, const char *term,
 	return 0;
 }
 
+/* Whether it is terms joined by &&, with each || inside one of them. Only then
+ * does it mean the same without its brackets. */
+static bool is_conjunction(const char *text, size_t len)
+{
+	enum { AND = 1, OR = 2, DEEPEST = 32 };
+	uint8_t seen[DEEPEST] = { 0 }; /* in each bracket that is open */
+	size_t depth = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (text[i] == '(') {
+			if (++depth == DEEPEST)
+				return false;
+			seen[depth] = 0;
+		} else if (text[i] == ')' && depth) {
+			depth--;
+			seen[depth] |= seen[depth + 1] & AND;
+		} else {
+			seen[depth] |= text[i] == '&'	? AND
+				       : text[i] == '|' ? OR
+							: 0;
+		}
+		if (seen[depth] == (AND | OR))
+			return false;
+	}
+	return true;
+}
+
 static int read_section(struct needs *n, const char *section, const char *text,
 			size_t len, struct err *err)
 {
@@ -110,6 +137,10 @@ static int read_section(struct needs *n, const char *section, const char *text,
 	struct buf bare = { 0 };
 	int rc = 0;
 
+	if (selects && !is_conjunction(text, len))
+		return err_set(
+			err,
+			"|| cannot join terms that have &&; write it like a && (b || c)");
 	for (size_t i = 0; i < len; i++)
 		if (!strchr(selects ? " \t'\"()" : " \t'\"", text[i]))
 			buf_addc(&bare, text[i]);
@@ -164,6 +195,9 @@ int lsf_requirements_translate(const struct lsf_request *r, const char *unit,
 	if (n.per_task || n.per_node)
 		translate_to(t, n.per_task ? "mem-per-cpu" : "mem", "%ju",
 			     (uintmax_t)(n.per_task ?: n.per_node));
+	if (n.per_task && n.per_node)
+		strs_add(&t->ignored,
+			 "memory for each node, beside that for each task,");
 	if (n.features.len)
 		translate_to(t, "constraint", "%s", n.features.p);
 	if (n.excluded.len)

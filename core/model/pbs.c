@@ -90,6 +90,8 @@ void pbs_pattern(struct buf *out, const char *path)
 		{ "${PBS_JOBNAME}", "%x" },
 		{ "$PBS_ARRAYID", "%a" },
 		{ "${PBS_ARRAYID}", "%a" },
+		{ "$PBS_ARRAY_INDEX", "%a" },
+		{ "${PBS_ARRAY_INDEX}", "%a" },
 		{ "^array_index^", "%a" },
 		{ "$USER", "%u" },
 		{ "${USER}", "%u" },

@@ -23,8 +23,21 @@ CONVERTER(unless_zero)
 
 CONVERTER(if_true)
 {
-	if (list_has("true,t,yes,y,1,singlejob", value))
+	if (list_has("true,t,yes,y,1", value))
 		strs_give(&t->args, xasprintf("--%s", ours));
+	else if (!list_has("false,f,no,n,0", value))
+		return err_set(err, "write true or false");
+	return 0;
+}
+
+CONVERTER(as_access)
+{
+	if (str_ieq(value, "singlejob"))
+		strs_add(&t->args, "--exclusive");
+	else if (str_ieq(value, "singleuser"))
+		strs_add(&t->args, "--exclusive=user");
+	else if (!str_ieq(value, "shared"))
+		strs_give(&t->ignored, xasprintf("naccesspolicy=%s", value));
 	return 0;
 }
 
@@ -236,7 +249,7 @@ static const struct {
 	{ "qos", "qos", as_it_is },
 	{ "advres", "reservation", as_it_is },
 	{ "place", NULL, as_placement },
-	{ "naccesspolicy", "exclusive", if_true },
+	{ "naccesspolicy", NULL, as_access },
 	{ "depend", "dependency", as_dependency },
 	{ "block", "wait", if_true },
 	{ "max_run_subjobs", NULL, needs_nothing }, /* it goes with the array */

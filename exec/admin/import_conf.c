@@ -1,5 +1,6 @@
 /* A Slurm site's configuration folder, copied into the cluster's own. */
 #include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -100,6 +101,25 @@ void site_files_read(struct site_files *f, const char *folder)
 	hostlist_sort(&f->copied);
 }
 
+/* A file's secrets may be kept by the folder that it is in. */
+static void copy_folders(const char *from, const char *to, const char *name)
+{
+	struct err err;
+
+	must(make_dirs(to, 0755, &err), &err);
+	for (const char *end = name; (end = strchr(end, '/')); end++) {
+		char *part = xstrndup(name, end - name),
+		     *copy = path_in(to, part);
+		struct stat st;
+
+		if (stat(path_in(from, part), &st) < 0 ||
+		    (mkdir(copy, 0700) < 0 && errno != EEXIST) ||
+		    (geteuid() == 0 && chown(copy, st.st_uid, st.st_gid) < 0) ||
+		    chmod(copy, (st.st_mode & 0755) | S_IRWXU) < 0)
+			fatal("cannot make %s like its original: %m", copy);
+	}
+}
+
 /* A copy that differs may have been edited since, so it is set aside. */
 static bool copy_file(const char *from, const char *to)
 {
@@ -121,7 +141,7 @@ static bool copy_file(const char *from, const char *to)
 		say("%s differed, and is now %s", to, aside);
 	}
 	if (!same && stat(from, &st) == 0) {
-		must(make_dirs(path_dir(to), 0755, &err), &err);
+
 		must(file_replace(to, buf_str(&text), text.len,
 				  st.st_mode & 0777, &err),
 		     &err);
@@ -157,9 +177,11 @@ void site_files_install(const struct site_files *f, const char *home)
 		if (running && !str_eq(current, realpath(conf, NULL)))
 			fatal("the cluster is running with %s; run `sluice down` first, or leave the folder out",
 			      current ?: "another file");
-		EACH (const char, name, &f->copied)
+		EACH (const char, name, &f->copied) {
+			copy_folders(f->folder, copies, name);
 			changed |= copy_file(path_in(f->folder, name),
 					     path_in(copies, name));
+		}
 		if (!site_read(conf, file_read, &err))
 			fatal("the copy cannot stand by itself: %s", err.msg);
 		put_in_force(home, conf);

@@ -19,7 +19,12 @@
 #include "exec/task/claim.h"
 #include "net/socket.h"
 
-enum { PATIENCE_SECONDS = 45, KNOCK_MS = 10 };
+enum {
+	PATIENCE_SECONDS = 45,
+	KNOCK_MS = 10,
+	STACK_BYTES_MOST = 1 << 20,
+	INCLUDES_DEEPEST = 16
+};
 
 struct options {
 	char *dir, *node;
@@ -38,6 +43,41 @@ struct login {
 	struct identity user;
 	uint32_t job, gid;
 };
+
+/* pam_exec hands PAM's variables to root's command. If users can set those,
+ * they can set LD_PRELOAD or PAM_USER, and nothing that we do in the session
+ * phase is safe. The account phase comes before their file is read, so it shuts
+ * the door. */
+static void refuse_user_variables(const char *service, int depth)
+{
+	const char *path = path_in("/etc/pam.d", service);
+	struct strs lines = { 0 };
+	struct buf text = { 0 };
+	struct err err;
+
+	if (access(path, F_OK) < 0)
+		path = path_in("/usr/lib/pam.d", service);
+	if (access(path, F_OK) < 0 || depth > INCLUDES_DEEPEST)
+		return;
+	must(file_read(path, &text, STACK_BYTES_MOST, &err), &err);
+	strs_split(&lines, buf_str(&text), "\n");
+	EACH (char, line, &lines) {
+		struct strs words = { 0 };
+
+		line[strcspn(line, "#")] = '\0';
+		strs_split(&words, line, " \t\r[]");
+		for (uint32_t i = 0; i < words.n; i++) {
+			if (!str_eq(str_after(words.v[i], "user_readenv=")
+					    ?: "0",
+				    "0"))
+				fatal("take %s out of %s: with it, a user's ~/.pam_environment controls what pam_exec runs as root",
+				      words.v[i], path);
+			if (i && list_has("@include,include,substack",
+					  words.v[i - 1]))
+				refuse_user_variables(words.v[i], depth + 1);
+		}
+	}
+}
 
 static const char *own_node(const char *home)
 {
@@ -208,7 +248,7 @@ int pam_main(char **args)
 
 	command_parse_options(
 		options, &o, args,
-		"[OPTION...]\n\nFor the end of /etc/pam.d/sshd:\n  account required pam_exec.so quiet stdout /usr/bin/sluice pam\n  session required pam_exec.so quiet stdout /usr/bin/sluice pam");
+		"[OPTION...]\n\nFor the end of /etc/pam.d/sshd, which must not have user_readenv=1:\n  account required pam_exec.so quiet stdout /usr/bin/sluice pam\n  session required pam_exec.so quiet stdout /usr/bin/sluice pam");
 	if (!name ||
 	    !list_has("account,open_session,close_session", phase ?: ""))
 		fatal("pam_exec runs this, for the types account and session; see --help");
@@ -220,8 +260,9 @@ int pam_main(char **args)
 	must(identity_find(&l.user, entry->pw_uid, &err), &err);
 	signal(SIGALRM, on_late);
 	alarm(PATIENCE_SECONDS);
-	/* Not by SLUICE_DIR: pam_env may take that from the user's own files.
-	 */
+	refuse_user_variables(getenv("PAM_SERVICE") ?: "other", 0);
+	/* Not by SLUICE_DIR, which pam_env may have set for the user's
+	 * commands. */
 	l.home = home_find(o.dir ?: SYSTEM_HOME, false);
 	l.node = o.node ?: own_node(l.home);
 	find_job(&l);

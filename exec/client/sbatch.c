@@ -34,7 +34,7 @@ static char *find_script(char *name)
 	return name;
 }
 
-static void read_script(const char *path, struct buf *script)
+void sbatch_read_script(const char *path, struct buf *script)
 {
 	struct err err;
 
@@ -142,7 +142,7 @@ static struct submission *read_submission(struct vec *components, char **args)
 			wrap);
 		name = "wrap";
 	} else {
-		read_script(path, &s->script);
+		sbatch_read_script(path, &s->script);
 		read_directives(components, &s->script, path ?: "the script",
 				args);
 	}

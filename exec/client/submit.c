@@ -16,9 +16,18 @@ static bool describes_job(const char *var)
 }
 
 /* Values may be secrets, and anyone can read the line. */
-static size_t public_length(const struct strs *secrets, const char *word)
+static size_t public_length(const struct strs *secrets, const char *before,
+			    const char *word)
 {
-	size_t n = strlen(word);
+	/* This finds a list that a later one replaced, or that is for a step.
+	 */
+	const char *exported =
+		strstr(word, "--export=") ?: strstr(word, "--export ");
+	const char *value =
+		exported ? strchr(exported + strlen("--export="), '=')
+		: str_eq(before, "--export") ? strchr(word, '=')
+					     : NULL;
+	size_t n = value ? (size_t)(value + 1 - word) : strlen(word);
 
 	EACH (const char, list, secrets) {
 		const char *at =
@@ -37,8 +46,9 @@ void submit_note_line(struct job_opts *o, const char *command,
 	struct buf line = { 0 };
 
 	buf_adds(&line, command);
-	for (; *args && line.len < LINE_MOST; args++) {
-		size_t n = MIN(public_length(secrets, *args),
+	for (const char *before = NULL; *args && line.len < LINE_MOST;
+	     before = *args++) {
+		size_t n = MIN(public_length(secrets, before, *args),
 			       LINE_MOST - line.len);
 
 		buf_printf(&line, " %.*s%s", (int)n, *args,

@@ -72,5 +72,8 @@ array=$(submit -a 1-2 --wrap true)
 recorded "$array"
 sjobexitmod -e 7 "${array}_2" >/dev/null
 check "one task of an array" "${array}_1|0:0 ${array}_2|7:0" "$(past "$array" JobID,DerivedExitCode | sort | xargs)"
+job=$(submit -H --export A=hush --export=B=hush --export=ALL --wrap 'srun --export=C=hush true')
+check "SubmitLine hides lists that are not the job's own" \
+	"sbatch --parsable -H --export A=... --export=B=... --export=ALL --wrap srun --export=C=..." "$(past "$job" SubmitLine)"
 rejects "a code past 255" 256 sjobexitmod -e 256 "$short"
 rejects "no such job" "no such job" sjobexitmod -e 1 999

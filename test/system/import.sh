@@ -5,7 +5,8 @@
 scratch
 export SLUICE_DIR=$work/cluster PATH=$work/cluster/bin:$PATH
 
-mkdir -p site/parts
+mkdir site
+mkdir -m 750 site/parts
 cat >site/slurm.conf <<'END'
 ClusterName=old
 AuthType=auth/munge
@@ -24,6 +25,7 @@ Account - 'physics':Description='physics':Organization='science':Fairshare=3:Grp
 Parent - 'physics'
 User - '$(id -un)':DefaultAccount='physics':DefaultQOS='high':Fairshare=1:QOS='high,normal'
 END
+sed -i '1s/^/\xef\xbb\xbf/; s/$/\r/' dump
 printf '%s\r\n' $'\xef\xbb\xbfName|Priority|GraceTime|Preempt|PreemptMode|Flags|UsageThres|UsageFactor|MaxWall|MaxTRESPU' \
 	'high|10|00:01:00|low|cluster|DenyOnLimit,Relative|0.5|2.000000|01:00:00|cpu=8' \
 	'low|0|00:00:00||cluster|||1.000000||' >qos
@@ -57,7 +59,8 @@ check "and nothing has been made" '' "$(ls cluster 2>/dev/null)"
 move site dump qos past settings >/dev/null
 check "partitions" "long* 2-00:00:00 8" "$(sinfo -h -o '%P %l %D')"
 check "secrets stay behind" "parts slurm.conf" "$(cd cluster/etc && echo *)"
-check "limits" "physics|3|cpu=12|4" "$(sacctmgr -nP show assoc account=physics format=account,share,grptres,maxjobs | head -1)"
+check "a private folder stays so" 750 "$(stat -c %a cluster/etc/parts)"
+check "limits"  "physics|3|cpu=12|4" "$(sacctmgr -nP show assoc account=physics format=account,share,grptres,maxjobs | head -1)"
 check "QOS" "10|00:01:00|low|DenyOnLimit|2.000000|01:00:00|cpu=8" \
 	"$(sacctmgr -nP show qos high format=priority,gracetime,preempt,flags,usagefactor,maxwall,maxtrespu)"
 steps='11|FAILED||1-00:01:03| 11.batch|FAILED|1|01:02.500|1.50M 11.0|COMPLETED|2|1-00:00:01|2M 12_[3-5]|CANCELLED by 0||00:00:00|'

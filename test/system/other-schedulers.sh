@@ -59,7 +59,11 @@ rejects "a bad directive" "line 2: invalid option" qsub <<<$'#!/bin/sh\n#PBS -Y\
 check "what has no effect is named" "qsub: warning: cput has no effect here" "$(qsub -z -h -l cput=5 <<<true 2>&1)"
 check "and so is a late directive" 1 "$(qsub -z -h <<<$'true\n#PBS -N late' 2>&1 | grep -c 'line 2 has no effect')"
 qdel all
-check "qdel all" '' "$(qstat)"
+soon "qdel all" '' qstat
+rejects "an unknown queue" "Unknown queue nowhere" qstat nowhere
+job=$(HOME=$PWD/logs qsub <<<$'#PBS-o $HOME/home.txt -e ${PBS_O_WORKDIR}/logs\necho out; echo err >&2')
+recorded "$job"
+check "variables in paths" "out err" "$(cat logs/home.txt "logs/STDIN.e$job" | xargs)"
 
 cat >fit.lsf <<'END'
 #!/bin/sh
@@ -78,12 +82,16 @@ check "an LSF script" "$array 2 4 gpu n3 2 n4 2" "$(cat "fit.$array.2")"
 check "a command" "$after a  b" "$(cat last.txt)"
 check "as JSON" DONE "$(bjobs -json -o stat "$after" | jq -r '.RECORDS[0].STAT')"
 job=$(bsub -K -o /dev/null 'exit 4' | submitted)
-check "-K" "Status <EXIT> Exit Code <4>" "$(bjobs -l "$job" | grep -oE '(Status|Exit Code) <[^>]*>' | xargs)"
+recorded "$job"
+check "-K"  "Status <EXIT> Exit Code <4>" "$(bjobs -l "$job" | grep -oE '(Status|Exit Code) <[^>]*>' | xargs)"
 check "an interactive job" "in 1" "$(echo in | bsub -I 'cat; echo $LSB_DJOB_NUMPROC' 2>/dev/null | xargs)"
 job=$(bsub -o signalled "trap 'echo caught; exit' USR1; echo ready; sleep 300 & wait" | submitted)
 eventually ready cat signalled
 check "bkill -s" "Job <$job> is being signaled" "$(bkill -s USR1 "$job")"
 soon "reaches the script" caught grep caught signalled
+printf '\xef\xbb\xbf#BSUB-o one.txt -m "n1 n2"\r\necho $LSB_DJOB_NUMPROC\r\n' >one.lsf
+SLURM_NTASKS=7 bsub -K one.lsf >/dev/null
+check "a named script as Notepad saves it, on one of two hosts" 1 "$(cat one.txt)"
 mine=$(as alice bsub -H true | submitted)
 other=$(as bob bsub -H true | submitted)
 check "bkill 0 is my own jobs" "Job <$mine> is being terminated" "$(as alice bkill 0)"

@@ -14,9 +14,12 @@ done
 mkdir pam.d
 cat >pam.d/sshd <<END
 auth required pam_permit.so
+@include site
+
 account required pam_exec.so quiet stdout $work/bin/sluice pam
 session required pam_exec.so quiet stdout $work/bin/sluice pam
 END
+echo 'session optional pam_env.so user_readenv=0 # not user_readenv=1' >pam.d/site
 for file in passwd group pam.d; do
 	mount --bind "$file" "/etc/$file"
 done
@@ -52,7 +55,7 @@ left() { pgrep -u alice -c -f "^sleep $1"; }
 steps() { sacct -nP -j "$1" -o JobName,State | grep ^ssh | xargs; }
 
 soon "the node is up" idle node_state node
-check "root needs no job" root "$(login root 'id -un')"
+soon "root needs no job" root login root 'id -un' # sshd listens only once it is in the background
 rejects "a user does" "you have no running job on node" login alice true
 elsewhere=$(as alice sbatch --parsable -w first --mem=10 --wrap 'sleep 300')
 await RUNNING "$elsewhere"
@@ -92,7 +95,8 @@ memory_is_limited() {
 	local job
 	job=$(as alice sbatch --parsable -w node --mem=60 --wrap 'sleep 300')
 	await RUNNING "$job"
-	check "$1: a session has the job's memory and no more" began "$(login alice "$hog" 2>/dev/null | xargs)"
+		login alice "$hog >hog.$job" &>/dev/null
+	check "$1: a session has the job's memory and no more" began "$(xargs <"hog.$job")"
 	scancel "$job"
 	recorded "$job"
 }
@@ -103,6 +107,10 @@ job=$(as alice sbatch --parsable -w node --mem=100 --gres=gpu:1 --wrap 'sleep 30
 await RUNNING "$job"
 look='grep Cpus_allowed_list /proc/self/status; for gpu in gpu?; do head -c0 $gpu 2>/dev/null && echo $gpu; done; true'
 check "a session has the CPUs and devices of the job's steps" "$(as alice srun --jobid "$job" --overlap sh -c "$look" | xargs)" "$(login alice "$look" | xargs)"
+sed -i 's/readenv=0/readenv=1/' /etc/pam.d/site
+rejects "nobody may choose the variables of root's command" "take user_readenv=1 out of /etc/pam.d/site" login alice true
+sed -i 's/readenv=1/readenv=0/' /etc/pam.d/site
+
 scancel "$job"
 recorded "$job"
 

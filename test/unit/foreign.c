@@ -50,6 +50,9 @@ TEST(qsub_options)
 		{ "-W depend=afterok:7.pbs.org:8[].pbs,afterany:9[2] -W block=true",
 		  "--wait --dependency=afterok:7:8,afterany:9_2" },
 		{ "-W depend=afterokarray:7[]", "--dependency=afterok:7" },
+		{ "-W block=maybe", "error: true or false" },
+		{ "-l naccesspolicy=singleuser,naccesspolicy=uniqueuser",
+		  "--exclusive=user !naccesspolicy=uniqueuser" },
 		{ "-W depend=", "error: it is empty" },
 		{ "-W depend=beforeok:7", "error: is not offered" },
 		{ "-J 1-9:2 -W max_run_subjobs=2", "--array=1-9:2%2" },
@@ -103,6 +106,18 @@ TEST(bsub_options)
 		{ "-M 1000 -R 'select[mem>2000] rusage[mem=1.5GB]'",
 		  "--mem=2000" },
 		{ "-R rusage[mem=300/task]", "--mem-per-cpu=300" },
+		{ "-M 9 -R rusage[mem=3/task]",
+		  "--mem-per-cpu=3 !memory for each node, beside that for each task," },
+		{ "-oo a -o b", "--output=b --open-mode=append" },
+		{ "-o a -eo b",
+		  "--output=a --error=b --open-mode=append !emptying just one of the two files" },
+		{ "-n 2 -m 'a b c'",
+		  "--nodelist=a,b,c --nodes=1-2 --ntasks=2" },
+		{ "-n 2 -m 'a b'", "--nodelist=a,b --ntasks=2" },
+		{ "-R '(a && b) || c'", "error: cannot join" },
+		{ "-R 'select[a || b && c]'", "error: cannot join" },
+		{ "-R '((a || b) && c) && (d || (e || f))'",
+		  "--constraint=(a|b)&c&(d|e|f)" },
 		{ "-M lots", "error: not a size" },
 		{ "-R 'fast && (a || b) span[hosts=1] order[ut]'",
 		  "--nodes=1 --constraint=fast&(a|b) !order[ut]" },
@@ -127,7 +142,7 @@ TEST(bsub_options)
 		{ "-b 2030:1:2:3:4 -t 18:5",
 		  "--begin=2030-01-02T03:04 --deadline=18:05" },
 		{ "-q 'a b' -m 'n1 n2' -B -N -rn",
-		  "--no-requeue --partition=a,b --nodelist=n1,n2 --mail-type=NONE,BEGIN,END,FAIL" },
+		  "--no-requeue --partition=a,b --nodelist=n1,n2 --nodes=1-1 --mail-type=NONE,BEGIN,END,FAIL" },
 	};
 
 	for (const struct row *row = rows; row < rows + LEN(rows); row++) {
@@ -148,6 +163,8 @@ TEST(bsub_options)
 			&t, &err);
 		request_clear(lsf_options, &r);
 		free(r.dependency);
+		free(r.output.path);
+		free(r.errors.path);
 		translation_free(&t);
 		strs_free(&words);
 		strs_free(&respelt);

@@ -55,10 +55,11 @@ static bool has_directives(const char *path)
 	struct buf text = { 0 };
 	struct err err;
 	bool has = file_read(path, &text, SCRIPT_MAX, &err) == 0 &&
-		   strlen(buf_str(&text)) == text.len &&
-		   (strstr(buf_str(&text), "\n#BSUB") ||
-		    str_after(buf_str(&text), "#BSUB"));
+		   strlen(buf_str(&text)) == text.len;
 
+	script_tidy(&text);
+	has = has && (strstr(buf_str(&text), "\n#BSUB") ||
+		      str_after(buf_str(&text), "#BSUB"));
 	buf_free(&text);
 	return has;
 }
@@ -101,7 +102,7 @@ static int interact(struct foreign_job *job, struct lsf_request *r,
 {
 	struct err err;
 
-	if (r->output || r->errors || r->input || r->rerun || r->wait)
+	if (r->output.path || r->errors.path || r->input || r->rerun || r->wait)
 		fatal("-i, -o, -e, -r and -K are for batch jobs; an interactive one has this command's streams");
 	must(lsf_request_translate(r, context, &job->translation, &err), &err);
 	strs_extend(&job->argv, (char *[]){ r->login_shell ?: "/bin/sh", "-c",

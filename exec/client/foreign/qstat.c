@@ -336,12 +336,26 @@ static void print_table(const struct qstat *q, const struct vec *views)
 	foreign_print(columns, views, false);
 }
 
+static void require_queues(const struct node_page *page,
+			   const struct strs *names)
+{
+	EACH (const char, name, names) {
+		bool known = false;
+
+		EACH (const struct partition, p, &page->partitions)
+			known |= str_eq(p->name, name);
+		if (!known)
+			fatal("Unknown queue %s", name);
+	}
+}
+
 static int list_queues(struct rpc *rpc, const struct strs *names)
 {
 	const struct node_page *page = query_nodes(rpc);
 	struct vec views = { 0 };
 	struct style style = { 0 };
-	uint32_t found = 0;
+
+	require_queues(page, names);
 
 	foreign_list_jobs(rpc,
 			  (struct job_query){ .filter.states = STATES_ACTIVE },
@@ -372,10 +386,7 @@ static int list_queues(struct rpc *rpc, const struct strs *names)
 			       : "no",
 		       all - running - held, running, held,
 		       limit_time(p->max_time, true, &style).text ?: "--");
-		found++;
 	}
-	if (found < names->n)
-		fatal("Unknown queue among %s", strs_join(names, ", "));
 	return 0;
 }
 
@@ -437,9 +448,14 @@ int qstat_main(char **args)
 	command_parse(&opts, args, "[OPTION...] [JOB|QUEUE...]");
 	if (q.format && (!str_ieq(q.format, "json") || !q.full || q.queues))
 		fatal("-F takes json, and needs -f and jobs");
+	if (q.queues && q.full)
+		say("warning: -f has no effect on queues; see `scontrol show partition`");
 	if (q.queues)
 		return list_queues(&rpc, &opts.operands);
 	complete_query(&q, &opts.operands, &ids);
+	if (q.query.filter.partitions.n)
+		require_queues(query_nodes(&rpc), &q.query.filter.partitions);
+
 	if (!q.only_finished)
 		foreign_list_jobs(&rpc, q.query, false, &views);
 	if (q.history)

@@ -31,6 +31,25 @@ static void wrap_command(const struct strs *words, struct buf *script)
 	buf_addc(script, '\n');
 }
 
+/* Torque knows these at the start of a path. */
+static const char *expand_folder(const char *path)
+{
+	const char *home = getenv("HOME"), *here = getcwd(NULL, 0);
+	const struct placeholder folders[] = { { "$HOME", home },
+					       { "${HOME}", home },
+					       { "~", home },
+					       { "$PBS_O_WORKDIR", here },
+					       { "${PBS_O_WORKDIR}", here } };
+
+	for (size_t i = 0; i < LEN(folders); i++) {
+		const char *rest = str_after(path, folders[i].theirs);
+
+		if (rest && strchr("/", *rest) && folders[i].ours)
+			return xasprintf("%s%s", folders[i].ours, rest);
+	}
+	return path;
+}
+
 /* Paths count from where qsub is run, and a folder gets the usual name. */
 static void name_file(struct translation *t, const struct pbs_request *r,
 		      const char *option, char letter)
@@ -42,7 +61,7 @@ static void name_file(struct translation *t, const struct pbs_request *r,
 	struct buf path = { 0 }, whole = { 0 };
 	struct stat st;
 
-	pbs_pattern(&path, given ?: "");
+	pbs_pattern(&path, expand_folder(given ?: ""));
 	if (r->work_dir && *buf_str(&path) != '/') {
 		pattern_translate(&whole, getcwd(NULL, 0) ?: ".",
 				  &(struct placeholder){ 0 });

@@ -1,12 +1,11 @@
 /* From a translated request to a job. */
 #include "exec/client/submit.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "core/model/given.h"
 #include "core/model/script.h"
-#include "core/os/file.h"
+
 #include "core/os/process.h"
 #include "core/os/user.h"
 #include "exec/applets.h"
@@ -15,15 +14,8 @@
 
 void foreign_read_script(const char *path, struct buf *script)
 {
-	struct err err;
+	sbatch_read_script(path, script);
 
-	if (path)
-		must(file_read(path, script, SCRIPT_MAX, &err), &err);
-	else if (read_all(STDIN_FILENO, script, SCRIPT_MAX) < 0)
-		fatal(errno == EFBIG
-			      ? "the script is larger than the limit of %d bytes"
-			      : "cannot read the script: %m",
-		      SCRIPT_MAX);
 	script_tidy(script);
 	if (strlen(buf_str(script)) != script->len)
 		fatal("%s has a NUL byte, so it is a program or in UTF-16; a script must be plain text",
@@ -102,7 +94,9 @@ struct strs foreign_environment(void)
 
 	for (char **var = environ; *var; var++)
 		if (!str_after(*var, "SLURM_ARRAY_") &&
-		    !str_after(*var, "PBS_ARRAY"))
+		    !str_after(*var, "PBS_ARRAY") &&
+		    !str_after(*var, "SLURM_NTASKS=") &&
+		    !str_after(*var, "SLURM_CPUS_PER_TASK="))
 			strs_add(&env, *var);
 	return env;
 }
