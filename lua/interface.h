@@ -13,6 +13,8 @@
 #define NO_VAL64 0x1p64
 #define MEM_PER_CPU 0x1p63
 
+enum { KEY = 2, VALUE = 3 }; /* on the stack of __index and __newindex */
+
 struct policy {
 	lua_State *lua;
 	policy_ask_fn *ask;
@@ -32,9 +34,6 @@ static inline struct policy *policy_of(lua_State *lua)
 	return *(struct policy **)lua_getextraspace(lua);
 }
 
-/* Set a key of the table on top of the stack. */
-void set_integer(lua_State *lua, const char *key, lua_Integer value);
-void set_string(lua_State *lua, const char *key, const char *value);
 /* Pushes an empty table that has these metamethods. */
 void push_proxy(lua_State *lua, const luaL_Reg *methods);
 
@@ -47,5 +46,9 @@ void push_jobs(lua_State *lua, const struct filter *filter);
 
 /* job_desc.c */
 void push_job_desc(lua_State *lua);
+
+/* spec_keys.c */
 /* Pushes what the key reads as in a spec; nil for a key that is not known. */
 void push_spec_value(lua_State *lua, const struct spec *spec, const char *key);
+/* Stores VALUE; false if the key cannot be set. */
+bool set_spec_value(lua_State *lua, struct spec *spec, const char *key);

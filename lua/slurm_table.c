@@ -6,13 +6,14 @@
 
 enum log_kind { TO_USER, TO_LOG, TO_NOWHERE };
 
-void set_integer(lua_State *lua, const char *key, lua_Integer value)
+/* These two set a key of the table on top of the stack. */
+static void set_integer(lua_State *lua, const char *key, lua_Integer value)
 {
 	lua_pushinteger(lua, value);
 	lua_setfield(lua, -2, key);
 }
 
-void set_string(lua_State *lua, const char *key, const char *value)
+static void set_string(lua_State *lua, const char *key, const char *value)
 {
 	lua_pushstring(lua, value);
 	lua_setfield(lua, -2, key);

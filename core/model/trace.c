@@ -198,17 +198,6 @@ void trace_finish(struct trace *t)
 	vec_sort(&t->jobs, by_submission, NULL);
 }
 
-void trace_free(struct trace *t)
-{
-	EACH (struct trace_job, job, &t->jobs) {
-		free(job->user);
-		free(job->account);
-		wire_free(spec_schema, job->spec);
-		free(job);
-	}
-	vec_free(&t->jobs);
-}
-
 /* The means are sums until trace_measure() divides them. */
 static void count(struct score *f, const struct trace_job *job)
 {
@@ -259,13 +248,4 @@ void trace_measure(const struct trace *t, uint64_t cpus, struct vec *scores)
 	}
 	vec_sort(scores, by_account, NULL);
 	map_free(&accounts, NULL);
-}
-
-void scores_free(struct vec *scores)
-{
-	EACH (struct score, f, scores) {
-		free(f->account);
-		free(f);
-	}
-	vec_free(scores);
 }

@@ -28,7 +28,6 @@ int trace_add_swf(struct trace *t, const char *line, uint32_t number,
  */
 void trace_add_job(struct trace *t, const struct job *j);
 void trace_finish(struct trace *t);
-void trace_free(struct trace *t);
 
 /* Over the jobs that ended. A wait is all of a job's time but its last run. */
 struct score {
@@ -40,4 +39,3 @@ struct score {
 
 /* Adds struct score: for all jobs, and then for each account by name. */
 void trace_measure(const struct trace *t, uint64_t cpus, struct vec *scores);
-void scores_free(struct vec *scores);

@@ -19,8 +19,9 @@ struct given {
 typedef int key_fn(struct job_update *u, const struct given *g,
 		   struct err *err);
 
-int limit_change_parse(const char *text, char sign, uint32_t *limit,
-		       int32_t *more_minutes, struct err *err)
+/* Reads a time limit, or with a sign, a change of one. */
+static int limit_change_parse(const char *text, char sign, uint32_t *limit,
+			      int32_t *more_minutes, struct err *err)
 {
 	uint32_t minutes;
 

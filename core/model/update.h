@@ -12,8 +12,5 @@ int job_update_set(struct job_update *u, const char *key, char sign,
 /* A new record: the spec as the update would leave it. */
 NONNULL struct spec *job_update_apply(const struct job_update *u,
 				      const struct spec *spec);
-/* Reads a time limit, or with a sign, a change of one. */
-int limit_change_parse(const char *text, char sign, uint32_t *limit,
-		       int32_t *more_minutes, struct err *err);
 /* The limit that a change gives; never less than a minute. */
 uint32_t limit_moved(uint32_t limit, int32_t more_minutes);

@@ -106,7 +106,8 @@ void forecast(struct sched *s)
 	vec_free(&deferred);
 }
 
-enum reason lane_reason(struct sched *s, struct lane *lane, const struct job *j)
+static enum reason lane_reason(struct sched *s, struct lane *lane,
+			       const struct job *j)
 {
 	const struct slot *slot = idmap_get(&s->plan->slots, j->id);
 
@@ -219,7 +220,10 @@ static int64_t last_start_ahead(const struct sched *s,
 	return last;
 }
 
-bool lane_fits_now(struct sched *s, struct lane *lane, const struct job *j)
+/* Whether a pass would start the job; if so, on s->placement. The holds that
+ * stand in its way are left active. */
+static bool lane_fits_now(struct sched *s, struct lane *lane,
+			  const struct job *j)
 {
 	const struct partition *p = lane->line->partition;
 	struct window now = window_for(s, *s->now, lane_shortest(lane, j));

@@ -10,8 +10,3 @@ const struct slot *dated_slot(const struct sched *s, uint32_t id);
 /* The lane in which a queued job is nearest to starting; NULL if it has none.
  */
 struct lane *best_lane(struct sched *s, const struct job *j);
-enum reason lane_reason(struct sched *s, struct lane *lane,
-			const struct job *j);
-/* Whether a pass would start the job; if so, on s->placement. The holds that
- * stand in its way are left active. */
-bool lane_fits_now(struct sched *s, struct lane *lane, const struct job *j);

@@ -87,7 +87,9 @@ int64_t timeline_job_end(const struct sched *s, const struct job *j)
 					     : MAX(end, *s->now + 1);
 }
 
-const struct share *share_on(const struct job *j, const struct node *node)
+/* The job's share of the node. */
+static const struct share *share_on(const struct job *j,
+				    const struct node *node)
 {
 	/* They were in the order of the nodes when the job started. */
 	for (uint32_t low = 0, high = j->shares.n; low < high;) {

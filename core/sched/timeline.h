@@ -92,5 +92,3 @@ bool timeline_fits(struct window *w, const struct need *need,
 /* Whether the partition's usable nodes would do if they were empty. */
 bool timeline_fits_ever(struct sched *s, const struct need *need,
 			const struct partition *p);
-/* The job's share of the node. */
-const struct share *share_on(const struct job *j, const struct node *node);

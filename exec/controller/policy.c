@@ -188,7 +188,7 @@ static void add_defaults(struct policy_case *it, const struct books *books)
 		     : NULL;
 
 	it->default_account = user ? user->default_account : NULL;
-	it->default_qos = assoc ? (char *)assoc_default_qos(assoc) : NULL;
+	it->default_qos = (char *)assoc_default_qos(assoc);
 }
 
 static void put(struct judge *judge, struct question *q,
@@ -198,17 +198,8 @@ static void put(struct judge *judge, struct question *q,
 	struct policy_case it = { q->body, who->uid, who->gid, who->user,
 				  c->site->conf.cluster_name };
 	struct submission changes = { .spec = &(struct spec){ 0 } };
-	const struct account_user *user = books_user(c->books, who->user);
-	const struct assoc *usual =
-		user ? books_assoc(c->books, user->default_account, user->name,
-				   NULL)
-		     : NULL;
-
-	it.default_account = user ? user->default_account : NULL;
-	it.default_qos = (char *)assoc_default_qos(usual);
 
 	add_defaults(&it, c->books);
-
 	if (q->type == MSG_UPDATE_JOBS) {
 		struct job_update *update = q->body;
 
