@@ -31,30 +31,46 @@ static bool scan_span(const char **p, struct span *s)
 	return true;
 }
 
+/* Steps past the spans after a "[". Counts their numbers, up to the limit, and
+ * the digits of the longest. */
+static bool measure_spans(const char **p, uint64_t *choices, size_t *digits)
+{
+	struct span s;
+
+	*choices = *digits = 0;
+	do {
+		size_t needed = 1;
+
+		if (!scan_span(p, &s))
+			return false;
+		*choices =
+			MIN(*choices + s.last - s.first + 1, HOSTLIST_MAX + 1U);
+		while (s.last /= 10)
+			needed++;
+		*digits = MAX(*digits, MAX(needed, (size_t)s.width));
+	} while ((*p)[-1] == ',');
+	return true;
+}
+
 /* Checks one item, steps past it and counts its names, up to the limit. */
 static int measure(const char **p, uint64_t *count, struct err *err)
 {
 	size_t length = 0;
 
 	for (*count = 1; **p && !strchr(SEPARATORS, **p);) {
-		uint64_t choices = 0;
-		struct span s;
+		uint64_t choices = 1;
+		size_t bytes = 1;
 
 		if (**p == ']')
 			return err_set(err, "a ] has no [");
-		if (++length > HOSTNAME_MAX)
+		if (*(*p)++ == '[' && !measure_spans(p, &choices, &bytes))
+			return err_set(
+				err,
+				"brackets take rising ranges, like [1-4,7]");
+		length += bytes;
+		if (length > HOSTNAME_MAX)
 			return err_set(err, "a name is longer than %d bytes",
 				       HOSTNAME_MAX);
-		if (*(*p)++ != '[')
-			continue;
-		do {
-			if (!scan_span(p, &s))
-				return err_set(
-					err,
-					"brackets take rising ranges, like [1-4,7]");
-			choices = MIN(choices + s.last - s.first + 1,
-				      HOSTLIST_MAX + 1U);
-		} while ((*p)[-1] == ',');
 		*count = MIN(*count * choices, HOSTLIST_MAX + 1U);
 	}
 	return 0;

@@ -1,4 +1,5 @@
 /* The controller's state machine, on a virtual clock. */
+#include "core/cluster/outbox.h"
 #include "test/unit/rig.h"
 
 #define TWO_NODES \
@@ -135,7 +136,23 @@ TEST(random_work_never_overbooks_a_node)
 	rig_stop(&r);
 }
 
-MAIN(CASE(a_time_limit_stops_the_job),
+TEST(only_what_nobody_waits_for_may_linger)
+{
+	struct outbox o = { 0 };
+
+	assert_false(outbox_can_linger(&o));
+	outbox_hold(&o, RIG_FIRST_AGENT, MSG_FORGET, &(struct buf){ 0 });
+	assert_true(outbox_can_linger(&o));
+	outbox_hold(&o, RIG_COMMAND, MSG_REPLY, &(struct buf){ 0 });
+	assert_false(outbox_can_linger(&o));
+	outbox_clear(&o);
+	outbox_hold(&o, RIG_FIRST_AGENT, MSG_FORGET, &(struct buf){ 0 });
+	assert_true(outbox_can_linger(&o));
+	outbox_clear(&o);
+}
+
+MAIN(CASE(only_what_nobody_waits_for_may_linger),
+     CASE(a_time_limit_stops_the_job),
      CASE(a_repeated_request_is_one_job_across_a_restart),
      CASE(a_launch_is_repeated_only_to_the_boot_that_lacks_it),
      CASE(a_silent_node_fails_its_jobs),

@@ -487,7 +487,32 @@ TEST(the_other_parsers_take_noise_or_say_why_not)
 	buf_free(&safe);
 }
 
-MAIN(CASE(a_folded_host_list_expands_to_its_names),
+TEST(the_digits_of_a_range_count_towards_a_names_length)
+{
+	static const struct {
+		const char *range;
+		bool fits;
+	} rows[] = { { "[1-9]", true },
+		     { "[9-10]", false },
+		     { "[10,1]", false },
+		     { "[01]", false } };
+
+	for (size_t i = 0; i < LEN(rows); i++) {
+		struct strs names = { 0 };
+		struct buf text = { 0 };
+		struct err err;
+
+		buf_fill(&text, 'n', HOSTNAME_MAX - 1);
+		buf_adds(&text, rows[i].range);
+		assert_int_equal(hostlist_expand(text.p, &names, &err) == 0,
+				 rows[i].fits);
+		strs_free(&names);
+		buf_free(&text);
+	}
+}
+
+MAIN(CASE(the_digits_of_a_range_count_towards_a_names_length),
+     CASE(a_folded_host_list_expands_to_its_names),
      CASE(ranges_agree_with_an_array_of_flags),
      CASE(durations_and_sizes_read_back),
      CASE(a_date_reads_back_in_each_spelling),
