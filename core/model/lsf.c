@@ -34,7 +34,7 @@ static const struct type type_file = { file_parse },
 
 const struct opt lsf_options[] = {
 	{ "begin", 'b', &type_text, AT(begin), "TIME",
-	  "do not start before [[[YEAR:]MONTH:]DAY:]HOUR:MINUTE" },
+	  "do not start before [[YEAR:]MONTH:DAY:]HOUR:MINUTE" },
 	{ "cwd", 0, &type_text, AT(work_dir), "DIR", "run in this directory",
 	  .key = "chdir" },
 	{ "deadline", 't', &type_text, AT(deadline), "TIME",
@@ -296,6 +296,11 @@ int lsf_request_translate(const struct lsf_request *r,
 {
 	bool is_array = r->name && translate_name(r->name, t);
 
+	if (r->work_dir &&
+	    (strstr(r->work_dir, "%J") || strstr(r->work_dir, "%I")))
+		return err_set(
+			err,
+			"-cwd cannot have %%J or %%I; have the script make that folder");
 	translate_plain(t, lsf_options, r);
 	translate_batch(r, is_array, t);
 	translate_words(t, "partition", r->queue);

@@ -27,7 +27,7 @@ const struct opt pbs_options[] = {
 	{ "attributes", 'W', &type_list, AT(attributes), "LIST",
 	  "depend=afterok:JOB, block=true or max_run_subjobs=N" },
 	{ "begin", 'a', &type_text, AT(begin), "TIME",
-	  "do not start before [[[[CC]YY]MM]DD]hhmm[.SS]" },
+	  "do not start before [[[CC]YY]MMDD]hhmm[.SS]" },
 	{ "chdir", 'd', &type_text, AT(work_dir), "DIR",
 	  "run in this directory", .key = "chdir" },
 	{ "error", 'e', &type_text, AT(errors), "PATH",
@@ -123,7 +123,7 @@ static void translate_path(struct translation *t, const char *option,
 	buf_free(&pattern);
 }
 
-/* [[[[CC]YY]MM]DD]hhmm[.SS]; any other text is left to sbatch. */
+/* [[[CC]YY]MMDD]hhmm[.SS]; any other text is left to sbatch. */
 static int translate_begin(const char *text, struct translation *t,
 			   struct err *err)
 {
@@ -165,6 +165,22 @@ static int translate_mail(const char *letters, struct translation *t,
 	return 0;
 }
 
+static int translate_priority(const char *text, struct translation *t,
+			      struct err *err)
+{
+	uint64_t size;
+
+	if (parse_number(text + (*text == '-' || *text == '+'), 1024, &size,
+			 err) < 0)
+		return err_set(err, "-p %s: write a number from -1024 to 0",
+			       text);
+	if (*text == '-')
+		translate_to(t, "nice", "%ju", (uintmax_t)size);
+	else if (size)
+		strs_add(&t->ignored, "a priority above zero");
+	return 0;
+}
+
 static void translate_array(const struct pbs_request *r, struct translation *t)
 {
 	const char *most = NULL;
@@ -183,7 +199,8 @@ int pbs_request_translate(const struct pbs_request *r, struct translation *t,
 	if (r->rerun && !list_has("y,n", r->rerun))
 		return err_set(err, "-r %s: write y or n", r->rerun);
 	if ((r->begin && translate_begin(r->begin, t, err) < 0) ||
-	    (r->mail_events && translate_mail(r->mail_events, t, err) < 0))
+	    (r->mail_events && translate_mail(r->mail_events, t, err) < 0) ||
+	    (r->priority && translate_priority(r->priority, t, err) < 0))
 		return -1;
 	translate_plain(t, pbs_options, r);
 	translate_path(t, "output", r->output);
@@ -196,10 +213,7 @@ int pbs_request_translate(const struct pbs_request *r, struct translation *t,
 	if (r->rerun && !r->interactive)
 		strs_add(&t->args,
 			 str_ieq(r->rerun, "y") ? "--requeue" : "--no-requeue");
-	if (r->priority && *r->priority == '-')
-		translate_to(t, "nice", "%s", r->priority + 1);
-	else if (r->priority && !str_eq(r->priority, "0"))
-		strs_add(&t->ignored, "a priority above zero");
+
 	if (pbs_resources_translate(&r->resources, t, err) < 0)
 		return -1;
 	return pbs_resources_translate(&r->attributes, t, err);

@@ -39,7 +39,7 @@ scontrol release "$array"
 recorded "$after"
 check "an array" "${array}[2] 2 all e" "$(xargs <"logs/STDIN.o$array.2")"
 check "a command" "two  words" "$(cat last.txt)"
-echo 'exit 5' | qsub -z -W block=true -o /dev/null -e /dev/null
+echo 'exit 5' | qsub -z -S sh -W block=true -o /dev/null -e /dev/null
 check "block=true" 5 $?
 check "an interactive job" "PBS_INTERACTIVE 2" \
 	"$(echo 'echo $PBS_ENVIRONMENT; wc -l <$PBS_NODEFILE' | SHELL=/bin/sh qsub -I -l select=2 2>/dev/null | xargs)"
@@ -49,6 +49,7 @@ await RUNNING "$job"
 check "a busy node" "job-exclusive $job/0" "$(pbsnodes -F json n2 | jq -r '.nodes.n2 | "\(.state) \(.jobs | split(",")[0])"')"
 pbsnodes -o -N 'new fan' n4
 check "an offline node" "n4 offline new fan" "$(pbsnodes -ln | xargs)"
+check "nodes by state" "n1 free n3 free" "$(pbsnodes -l free | xargs)"
 pbsnodes -c n4
 check "is back" "3" "$(pbsnodes -a | grep -c 'state = free')"
 rejects "qdel of another's job" Unauthorized as bob qdel "$job"
@@ -101,5 +102,7 @@ check "no jobs" "No unfinished job found" "$(as alice bjobs 2>&1)"
 rejects "an empty name" "is empty" bkill -J '' 0
 rejects "an unknown option" "unrecognized option" bsub -ar true
 rejects "what is not offered" "pre-exec" bsub -E true true
+rejects "an empty command" "is empty" bsub ''
+rejects "a width that is none" FIELD:WIDTH bjobs -o jobid:wide
 rejects "an empty dependency" "is empty" bsub -w '' true
 rejects "a program for a script" "NUL byte" qsub /bin/sh

@@ -14,7 +14,7 @@
 #include "exec/client/foreign/common.h"
 
 #define USUAL \
-	"jobid:8 ,user:7 ,stat:5 ,queue:10 ,from_host:11 ,exec_host:11 ,job_name:10 ,submit_time:0"
+	"jobid:10 ,user:7 ,stat:5 ,queue:10 ,from_host:11 ,exec_host:11 ,job_name:10 ,submit_time:0"
 #define WIDE \
 	"jobid:0 ,user:0 ,stat:0 ,queue:0 ,from_host:0 ,exec_host:0 ,job_name:0 ,submit_time:0"
 
@@ -188,6 +188,8 @@ static struct vec *chosen_columns(const char *text)
 
 		if (str_after(word, "delimiter="))
 			delimiter = str_after(word, "delimiter=");
+		else if (width[1 + strspn(width + 1, "-0123456789")])
+			fatal("-o %s: write FIELD or FIELD:WIDTH", word);
 		else
 			buf_printf(&format, "%.*s:%s0%s,",
 				   (int)strcspn(word, ":"), word,

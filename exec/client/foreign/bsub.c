@@ -128,6 +128,8 @@ int bsub_main(char **args)
 	lsf_respell(lsf_options, args, &words);
 	command_parse(&line, words.v, SYNOPSIS);
 	command = operands->n ? join_command(operands) : NULL;
+	if (operands->n && !*operands->v[0])
+		fatal("the command is empty");
 	if (!command || has_directives(operands->v[0])) {
 		foreign_read_script(command ? operands->v[0] : NULL,
 				    &job.script);

@@ -22,7 +22,7 @@ static const struct opt options[] = {
 	{ "comment", 'C', &type_text, AT(note) },
 	{ "format", 'F', &type_text, AT(format), "json", "print JSON" },
 	{ "list", 'l', &type_flag, AT(list), NULL,
-	  "a line for each node that is down or offline" },
+	  "a line for each node that is down or offline, or in a state that follows" },
 	{ "note", 'N', &type_text, AT(note), "TEXT", "with -o, the reason" },
 	{ "notes", 'n', &type_flag, AT(notes), NULL,
 	  "with -l, show the reasons" },
@@ -169,13 +169,43 @@ static void describe_all(struct rpc *rpc, const struct vec *nodes, bool as_json)
 	output(&text);
 }
 
+/* Torque's words for -l, and the states that each covers. */
+static const char *states_meant(const char *word)
+{
+	static const struct placeholder words[] = {
+		{ "active", "job-exclusive" },
+		{ "down", "down" },
+		{ "free", "free" },
+		{ "offline", "offline" },
+		{ "up", "free,job-exclusive" },
+	};
+
+	for (size_t i = 0; i < LEN(words); i++)
+		if (str_eq(words[i].theirs, word))
+			return words[i].ours;
+	return NULL;
+}
+
+static bool is_in_any(const struct node *node, const char *states)
+{
+	struct strs own = { 0 };
+	bool is = false;
+
+	strs_split(&own, state_of(node), ",");
+	EACH (const char, state, &own)
+		is |= list_has(states, state);
+	strs_free(&own);
+	return is;
+}
+
+/* With NULL for the states, every node. */
 static void list_briefly(const struct pbsnodes *o, const struct vec *nodes,
-			 bool every)
+			 const char *states)
 {
 	struct buf text = { 0 };
 
 	EACH (const struct node, node, nodes) {
-		if (!every && list_has("free,job-exclusive", state_of(node)))
+		if (states && !is_in_any(node, states))
 			continue;
 		buf_printf(&text, "%-20s %s", node->name, state_of(node));
 		if (o->notes && node->status.reason) {
@@ -233,6 +263,7 @@ int pbsnodes_main(char **args)
 	struct opts opts = { options, &o };
 	struct rpc rpc = { 0 };
 	struct vec nodes;
+	const char *states;
 
 	command_parse(&opts, args, "[OPTION...] [NODE...]");
 	if (o.format && !str_ieq(o.format, "json"))
@@ -243,9 +274,14 @@ int pbsnodes_main(char **args)
 		change(&rpc, &o, &opts.operands);
 		return 0;
 	}
-	nodes = choose(query_nodes(&rpc), &opts.operands);
+	states = !opts.operands.n ? "down,offline"
+		 : o.list && opts.operands.n == 1
+			 ? states_meant(opts.operands.v[0])
+			 : NULL;
+	nodes = choose(query_nodes(&rpc),
+		       states ? &(struct strs){ 0 } : &opts.operands);
 	if (o.list)
-		list_briefly(&o, &nodes, opts.operands.n);
+		list_briefly(&o, &nodes, states);
 	else
 		describe_all(&rpc, &nodes, o.format);
 	return 0;

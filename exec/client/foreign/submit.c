@@ -80,8 +80,9 @@ void foreign_choose_shell(struct buf *script, const char *shell)
 	if (shell || !has_own) {
 		/* PBS takes a list of SHELL@HOST. */
 		shell = shell ?: me.shell && *me.shell ? me.shell : "/bin/sh";
-		buf_printf(&whole, "#!%.*s\n", (int)strcspn(shell, "@,"),
-			   shell);
+		buf_printf(&whole, "#!%s%.*s\n",
+			   *shell == '/' ? "" : "/usr/bin/env ",
+			   (int)strcspn(shell, "@,"), shell);
 		buf_add(&whole, body, script->len);
 		*script = whole;
 	}
