@@ -62,6 +62,20 @@ void claim_record(int fd, const struct run_result *result)
 	buf_free(&framed);
 }
 
+int claim_give(const struct launch *l, const struct buf *text, int flags,
+	       mode_t mode, const char *path, struct err *err)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
+	int rc = 0;
+
+	if (fd < 0 || write_all(fd, text->p, text->len) < 0 ||
+	    (l->uid != geteuid() && fchown(fd, l->uid, l->gid) < 0))
+		rc = err_set(err, "cannot write %s: %m", path);
+	if (fd >= 0)
+		close(fd);
+	return rc;
+}
+
 bool claim_is_deleted(int fd)
 {
 	struct stat st;

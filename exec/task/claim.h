@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "core/model/proto.h"
 
 #define CLAIM_STUCK ".stuck" /* outlasts the claim: see stuck.c */
@@ -26,6 +28,9 @@ bool claim_name_parse(const char *name, struct run_id *run);
 /* Returns the locked descriptor. */
 int claim_create(const char *spool, const struct run_id *run, struct err *err);
 int claim_mark_started(int fd, struct err *err);
+/* Writes a file for the run's user. `flags` are added to those of open(). */
+int claim_give(const struct launch *l, const struct buf *text, int flags,
+	       mode_t mode, const char *path, struct err *err);
 bool claim_is_deleted(int fd);
 void claim_record(int fd, const struct run_result *result);
 enum claim_state claim_read(const char *spool, const struct run_id *run,

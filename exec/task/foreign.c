@@ -2,9 +2,7 @@
 #include "core/model/foreign.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
-#include "core/os/file.h"
 #include "exec/home.h"
 #include "exec/task/claim.h"
 #include "exec/task/features.h"
@@ -15,19 +13,14 @@ static int begin(struct shepherd *s, struct err *err)
 	const struct launch *l = s->launch;
 	struct buf hosts = { 0 };
 	char *path;
-	int fd, rc = 0;
+	int rc;
 
 	/* Other steps inherit them from these two. */
 	if ((l->how && !l->how->interactive) || !env_get(&s->env, DIALECT_VAR))
 		return 0;
 	path = claim_path(s->node->spool, &l->run, CLAIM_HOSTS);
 	foreign_vars(&s->env, path, &hosts);
-	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0400);
-	if (fd < 0 || write_all(fd, hosts.p, hosts.len) < 0 ||
-	    (l->uid != geteuid() && fchown(fd, l->uid, l->gid) < 0))
-		rc = err_set(err, "cannot write %s: %m", path);
-	if (fd >= 0)
-		close(fd);
+	rc = claim_give(l, &hosts, O_TRUNC, 0400, path, err);
 	buf_free(&hosts);
 	free(path);
 	return rc;

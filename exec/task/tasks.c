@@ -50,21 +50,6 @@ static void build_env(struct shepherd *s)
 	point_at_cluster(&s->env, s->node->home);
 }
 
-static int write_script(const struct shepherd *s, const char *path,
-			struct err *err)
-{
-	const struct launch *l = s->launch;
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0700);
-	int rc = 0;
-
-	if (fd < 0 || write_all(fd, l->script.p, l->script.len) < 0 ||
-	    (l->uid != geteuid() && fchown(fd, l->uid, l->gid) < 0))
-		rc = err_set(err, "cannot write %s: %m", path);
-	if (fd >= 0)
-		close(fd);
-	return rc;
-}
-
 char *task_file_name(const struct shepherd *s, const char *pattern,
 		     uint32_t rank)
 {
@@ -250,7 +235,8 @@ int tasks_start(struct shepherd *s, struct err *err)
 	char *script =
 		l->how ? NULL
 		       : claim_path(s->node->spool, &l->run, CLAIM_SCRIPT);
-	int rc = script ? write_script(s, script, err) : 0;
+	int rc = script ? claim_give(l, &l->script, O_EXCL, 0700, script, err)
+			: 0;
 
 	if (rc == 0 &&
 	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK,
