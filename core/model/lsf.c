@@ -250,16 +250,27 @@ static uint32_t translate_words(struct translation *t, const char *option,
 	return n;
 }
 
+/* One where there is none; sbatch names the mistake. */
+static uint64_t leading_count(const char *text)
+{
+	uint64_t count;
+
+	return scan_number(&text, UINT32_MAX, &count) && count ? count : 1;
+}
+
 /* sbatch takes a list as a choice if it is longer than --nodes allows. */
 static void translate_hosts(const struct lsf_request *r, struct translation *t)
 {
-	const char *text = r->slots ?: "1";
 	uint32_t hosts = translate_words(t, "nodelist", r->hosts);
-	uint64_t slots;
+	uint64_t tile = 1, most;
 
-	if (!r->nodes && scan_number(&text, UINT32_MAX, &slots) &&
-	    slots < hosts)
-		translate_to(t, "nodes", "1-%ju", (uintmax_t)slots);
+	EACH (const char, text, &r->requirements)
+		if (strstr(text, "ptile="))
+			tile = leading_count(strstr(text, "ptile=") +
+					     strlen("ptile="));
+	most = DIV_UP(leading_count(r->slots ?: ""), tile);
+	if (!r->nodes && most < hosts)
+		translate_to(t, "nodes", "1-%ju", (uintmax_t)most);
 }
 
 /* Of MIN,MAX the job gets the least. */

@@ -115,6 +115,8 @@ TEST(bsub_options)
 		  "--output=a --error=b --open-mode=append !emptying just one of the two files" },
 		{ "-n 2 -m 'a b c'",
 		  "--nodelist=a,b,c --nodes=1-2 --ntasks=2" },
+		{ "-n 4 -R span[ptile=2] -m 'a b c'",
+		  "--nodelist=a,b,c --nodes=1-2 --ntasks=4 --ntasks-per-node=2" },
 		{ "-n 2 -m 'a b'", "--nodelist=a,b --ntasks=2" },
 		{ "-R '(a && b) || c'", "error: cannot join" },
 		{ "-R 'select[a || b && c]'", "error: cannot join" },
