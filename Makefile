@@ -160,7 +160,7 @@ soak:
 	@SLUICE='$(abspath $(PROGRAM))' test/soak/jobs.sh | tee $(BUILD)/soak.log
 	@grep -q '^ok' $(BUILD)/soak.log && ! grep -q '^FAIL' $(BUILD)/soak.log
 
-FUZZED := test/fuzz/targets.c core/cluster/pmi.c net/session.c net/keys.c \
+FUZZED := test/fuzz/targets.c core/cluster/pmi.c net/session.c net/keys.c web/http.c \
 	$(filter core/base/% core/text/% core/model/% core/os/%,$(SOURCES))
 
 $(BUILD)/fuzzer: $(FUZZED:%.c=$(BUILD)/%.o)

@@ -50,7 +50,7 @@ static bool is_own_host(const struct web_options *o, const char *header)
 
 int access_check_source(struct exchange *x, struct err *err)
 {
-	const char *host = http_header(&x->http, "Host") ?: "",
+	const char *host = x->http.host ?: "",
 		   *origin = http_header(&x->http, "Origin"),
 		   *proxy = x->web->options.origin;
 

@@ -169,10 +169,7 @@ static void answer(struct exchange *x)
 
 void exchange_serve(struct web *web, int fd)
 {
-	struct exchange x = { web,
-			      { fd },
-			      web->cluster,
-			      getuid(),
+	struct exchange x = { web, http_open(fd), web->cluster, getuid(),
 			      .json = { &x.body, .compact = true } };
 
 	current = &x;

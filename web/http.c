@@ -10,7 +10,9 @@
 #include "core/os/file.h"
 #include "core/text/quantity.h"
 
-enum { READ_BYTES = 16 << 10, LINGER_SECONDS = 2 };
+#define SCHEME "http://"
+
+enum { READ_BYTES = 16 << 10, LINGER_MS = 2000 };
 
 static const struct {
 	int status;
@@ -24,15 +26,22 @@ static const struct {
 	{ 405, "Method Not Allowed" },
 	{ 408, "Request Timeout" },
 	{ 413, "Content Too Large" },
+	{ 417, "Expectation Failed" },
 	{ 429, "Too Many Requests" },
 	{ 431, "Request Header Fields Too Large" },
 	{ 501, "Not Implemented" },
 	{ 503, "Service Unavailable" },
 };
 
-static void allow(struct http *h, int seconds)
+struct http http_open(int fd)
 {
-	h->deadline_ms = clock_ms() + seconds * INT64_C(1000);
+	return (struct http){ fd, HTTP_HEAD_SECONDS * 1000,
+			      HTTP_BODY_SECONDS * 1000 };
+}
+
+static void allow(struct http *h, int ms)
+{
+	h->deadline_ms = clock_ms() + ms;
 }
 
 static bool is_ready(const struct http *h, short what)
@@ -81,27 +90,38 @@ static char *read_line(struct http *h, size_t *room, struct err *err)
 			return NULL;
 	}
 	len = end - h->in.p;
-	if (memchr(h->in.p, '\0', len)) {
+	*room -= len + 1;
+	len -= len && end[-1] == '\r';
+	if (memchr(h->in.p, '\0', len) || memchr(h->in.p, '\r', len)) {
 		err_code(err, 400, "the request is not HTTP");
 		return NULL;
 	}
-	*room -= len + 1;
-	line = xstrndup(h->in.p, len - (len && end[-1] == '\r'));
-	buf_drop(&h->in, len + 1);
+	line = xstrndup(h->in.p, len);
+	buf_drop(&h->in, end + 1 - h->in.p);
 	return line;
 }
 
 static int parse_start(struct http *h, char *line, struct err *err)
 {
+	const char *minor;
 	char *target;
 
 	h->method = strsep(&line, " ");
 	target = strsep(&line, " ");
-	if (!line || !str_after(line, "HTTP/1."))
+	minor = line ? str_after(line, "HTTP/1.") : NULL;
+	if (!minor || !isdigit((unsigned char)minor[0]) || minor[1])
 		return err_code(err, 400, "the request is not HTTP/1.1");
-	if (str_after(target, "http://"))
-		target = strchrnul(target + strlen("http://"), '/');
+	h->old = *minor == '0';
+	if (strncasecmp(target, SCHEME, strlen(SCHEME)) == 0) {
+		target += strlen(SCHEME);
+		h->host = xstrndup(target, strcspn(target, "/?"));
+		target += strlen(h->host);
+	} else if (*target != '/') {
+		return err_code(err, 400, "the request's target is not a path");
+	}
 	h->path = strsep(&target, "?");
+	if (!*h->path)
+		h->path = "/";
 	h->query = target ?: "";
 	return 0;
 }
@@ -136,14 +156,27 @@ const char *http_header(const struct http *h, const char *name)
 	return NULL;
 }
 
+static int settle_host(struct http *h, struct err *err)
+{
+	const char *header = http_header(h, "Host");
+
+	if (!header && !h->old)
+		return err_code(err, 400, "the request has no Host header");
+	h->host = h->host ?: xstrdup(header);
+	return 0;
+}
+
+/* Empty lines before it are passed over. */
 static int read_head(struct http *h, struct err *err)
 {
 	size_t room = HTTP_HEAD_MAX;
 
 	for (char *line; (line = read_line(h, &room, err));) {
-		if (!*line && h->lines.n) {
+		if (!*line) {
 			free(line);
-			return 0;
+			if (h->lines.n)
+				return settle_host(h, err);
+			continue;
 		}
 		strs_give(&h->lines, line);
 		if ((h->lines.n == 1 ? parse_start : parse_header)(h, line,
@@ -174,50 +207,84 @@ static int read_bytes(struct http *h, uint64_t len, struct err *err)
 	return 0;
 }
 
-/* The end of each chunk is read as an empty line before the next. */
+/* Extensions follow a semicolon, and mean nothing here. */
+static int read_chunk_size(struct http *h, uint64_t *len, struct err *err)
+{
+	char *line = read_line(h, &(size_t){ HTTP_HEAD_MAX }, err);
+	size_t digits;
+	char after;
+
+	if (!line)
+		return -1;
+	digits = strspn(line, "0123456789abcdefABCDEF");
+	after = line[digits + strspn(line + digits, " \t")];
+	*len = strtoull(line, NULL, 16); /* at worst the greatest */
+	free(line);
+	if (!digits || (after && after != ';'))
+		return err_code(err, 400, "a chunk has no size");
+	return 0;
+}
+
+static int read_chunk_end(struct http *h, struct err *err)
+{
+	char *line = read_line(h, &(size_t){ HTTP_HEAD_MAX }, err);
+	int rc = line ? 0 : -1;
+
+	if (line && *line)
+		rc = err_code(err, 400, "a chunk is longer than its size");
+	free(line);
+	return rc;
+}
+
+/* Trailers are left unread. */
 static int read_chunks(struct http *h, struct err *err)
 {
-	for (;;) {
-		char *line = read_line(h, &(size_t){ HTTP_HEAD_MAX }, err);
-		uint64_t len = line ? strtoull(line, NULL, 16) : 0;
-		int first = line ? (unsigned char)*line : -1;
-
-		free(line);
-		if (first < 0)
-			return -1;
-		if (first && !isxdigit(first))
-			return err_code(err, 400, "a chunk has no size");
-		if (first && !len)
+	for (uint64_t len; read_chunk_size(h, &len, err) == 0;) {
+		if (!len)
 			return 0;
-		if (read_bytes(h, len, err) < 0)
-			return -1;
+		if (read_bytes(h, len, err) < 0 || read_chunk_end(h, err) < 0)
+			break;
 	}
+	return -1;
+}
+
+static int meet_expectation(struct http *h, struct err *err)
+{
+	static char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+	const char *expected = http_header(h, "Expect");
+
+	if (!expected || h->old)
+		return 0;
+	if (!str_ieq(expected, "100-continue"))
+		return err_code(err, 417, "only 100-continue can be expected");
+	http_write(h, &(struct buf){ go_on, sizeof go_on - 1 });
+	return 0;
 }
 
 static int read_body(struct http *h, struct err *err)
 {
-	static char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
 	const char *coding = http_header(h, "Transfer-Encoding"),
 		   *length = http_header(h, "Content-Length");
 	uint64_t len = 0;
 
-	if (coding && (length || !str_ieq(coding, "chunked")))
+	if (coding && (length || h->old))
 		return err_code(
-			err, 501,
-			"a body has a Content-Length, or is chunked and no more");
+			err, 400,
+			"Transfer-Encoding goes with neither Content-Length nor HTTP/1.0");
+	if (coding && !str_ieq(coding, "chunked"))
+		return err_code(err, 501,
+				"the only Transfer-Encoding is chunked");
 	if (length && parse_number(length, UINT64_MAX, &len, err) < 0)
 		return err_code(err, 400, "Content-Length is not a number");
-	if (check_room(h, len, err) < 0)
+	if (check_room(h, len, err) < 0 || meet_expectation(h, err) < 0)
 		return -1;
-	if (str_ieq(http_header(h, "Expect"), "100-continue"))
-		http_write(h, &(struct buf){ go_on, sizeof go_on - 1 });
-	allow(h, HTTP_BODY_SECONDS);
+	allow(h, h->body_ms);
 	return coding ? read_chunks(h, err) : read_bytes(h, len, err);
 }
 
 int http_read(struct http *h, struct err *err)
 {
-	allow(h, HTTP_HEAD_SECONDS);
+	allow(h, h->head_ms);
 	return read_head(h, err) ?: read_body(h, err);
 }
 
@@ -234,16 +301,16 @@ void http_add_header(struct http *h, const char *name, const char *format, ...)
 
 int http_write(struct http *h, const struct buf *data)
 {
-	allow(h, HTTP_BODY_SECONDS);
+	allow(h, h->body_ms);
 	for (size_t sent = 0; sent < data->len;) {
-		ssize_t n;
+		ssize_t n = send(h->fd, data->p + sent, data->len - sent,
+				 MSG_NOSIGNAL);
 
-		if (!is_ready(h, POLLOUT))
-			return -1;
-		n = send(h->fd, data->p + sent, data->len - sent, MSG_NOSIGNAL);
 		if (n < 0 && errno != EAGAIN && errno != EINTR)
 			return -1;
 		sent += MAX(n, 0);
+		if (sent < data->len && !is_ready(h, POLLOUT))
+			return -1;
 	}
 	return 0;
 }
@@ -274,7 +341,7 @@ void http_close(struct http *h)
 	struct err err;
 
 	shutdown(h->fd, SHUT_WR);
-	allow(h, LINGER_SECONDS);
+	allow(h, LINGER_MS);
 	while (read_more(h, &err) == 0)
 		buf_cut(&h->in, 0);
 	close(h->fd);
@@ -282,4 +349,5 @@ void http_close(struct http *h)
 	buf_free(&h->body);
 	buf_free(&h->headers);
 	strs_free(&h->lines);
+	free(h->host);
 }

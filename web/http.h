@@ -1,7 +1,13 @@
 /* web/http.h - one HTTP/1.1 request and its reply, on a socket that then
  * closes.
  *
- * Every deadline is for a whole part, so trickling bytes does not extend it.
+ * This is not evhttp, for two reasons. A connection has a process of its own,
+ * which waits for the controller as a command does, and evhttp serves only the
+ * connections that its own loop accepts. And here a deadline is for a whole
+ * part, while evhttp's starts again with each byte that trickles in.
+ *
+ * Nothing after the first request is read as one, so no request can be hidden
+ * from a proxy in another's body.
  */
 #pragma once
 
@@ -23,14 +29,18 @@ enum {
 
 struct http {
 	int fd; /* does not block */
+	int head_ms, body_ms; /* the time that each may take */
 	int64_t deadline_ms;
 	struct buf in;
 	struct strs lines; /* of the head, which the next three point into */
 	const char *method, *path, *query;
+	char *host; /* of the target, or else of the header; NULL in neither */
+	bool old; /* HTTP/1.0 */
 	struct buf body;
 	struct buf headers; /* of the reply */
 };
 
+struct http http_open(int fd);
 /* A failure's code is an HTTP status; zero if there is nobody to tell. */
 int http_read(struct http *h, struct err *err);
 const char *http_header(const struct http *h, const char *name); /* or NULL */

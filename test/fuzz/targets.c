@@ -1,7 +1,9 @@
 /* libFuzzer targets for all that reads outsiders' bytes. TARGET picks one. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include "core/cluster/pmi.h"
 #include "core/model/lsf.h"
@@ -10,6 +12,7 @@
 #include "core/model/site.h"
 #include "core/text/hostlist.h"
 #include "net/session.h"
+#include "web/http.h"
 
 enum { HANG_SECONDS = 20, NAMES_MOST = 500 };
 
@@ -222,6 +225,27 @@ static void pmi(const struct buf *in)
 	pmi_free(&server);
 }
 
+/* A request that is taken has a path, and a body within the limit. */
+static void http(const struct buf *in)
+{
+	struct http h;
+	struct err err;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) < 0 ||
+	    write(ends[1], buf_str(in), in->len) < 0)
+		abort();
+	shutdown(ends[1], SHUT_WR);
+	h = http_open(ends[0]);
+	if (http_read(&h, &err) == 0 &&
+	    (*h.path != '/' || h.body.len > HTTP_BODY_MAX ||
+	     strpbrk(http_header(&h, "Origin") ?: "", "\r\n")))
+		abort();
+	http_reply(&h, 200, &h.body);
+	http_close(&h);
+	close(ends[1]);
+}
+
 static void on_hang(int signal UNUSED)
 {
 	abort();
@@ -245,6 +269,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "handshake", handshake }, { "message", message },
 		{ "conf", conf },	    { "directives", directives },
 		{ "hostlist", hostlist },   { "pmi", pmi },
+		{ "http", http },
 	};
 	struct buf in = { 0 };
 
