@@ -75,6 +75,8 @@ static void digest_past(const struct job_page *page, void *arg)
 	EACH (const struct job, j, &page->jobs)
 		digest_add(&past->digest, j);
 	digest_finish(&past->digest, past->all);
+	if (past->all->lines.n / 2 > past->digest.query->most)
+		digest_trim(past->digest.query, past->all);
 }
 
 /* The store has indices of users and arrays, which a filter puts to use. */

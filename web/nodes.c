@@ -70,10 +70,24 @@ static void node_write(struct json *w, const struct node *node)
 	free(state);
 }
 
+/* Whether that is one of the parts of its state, such as MIXED+DRAIN. */
+static bool has_state(const struct node *node, const char *part)
+{
+	char *state = state_of(node);
+	bool has;
+
+	for (char *plus = state; (plus = strchr(plus, '+'));)
+		*plus = ',';
+	has = list_has(state, part);
+	free(state);
+	return has;
+}
+
 static bool is_wanted(const struct exchange *x, const struct node *node)
 {
 	return (!param(x, "name") || str_eq(param(x, "name"), node->name)) &&
-	       strcasestr(node->name, param(x, "search") ?: "");
+	       strcasestr(node->name, param(x, "search") ?: "") &&
+	       (!param(x, "state") || has_state(node, param(x, "state")));
 }
 
 int get_nodes(struct exchange *x, struct err *err)

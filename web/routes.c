@@ -31,7 +31,7 @@ const struct route routes[] = {
 	  RESOURCES
 	  " usable:integer names:string[] loads:integer[] state_of:integer[] states:string[]" },
 	{ "GET", API "/nodes", get_nodes, "Nodes, and the partitions' names",
-	  "name:string search:string offset:integer limit:integer",
+	  "name:string search:string state:string offset:integer limit:integer",
 	  "nodes:Node[] total:integer partitions:string[]" },
 	{ "POST", API "/nodes/{id}/drain", post_drain,
 	  "Let no more jobs start on some nodes", "reason:string", "" },

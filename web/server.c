@@ -29,11 +29,23 @@ static void secret_make(struct secret *s)
 	sodium_bin2hex(s->text, sizeof s->text, bytes, sizeof bytes);
 }
 
-int web_origin_check(const char *origin, struct err *err)
+static void cut_ending(char *text, const char *ending)
 {
-	const char *host =
-		str_after(origin, "https://") ?: str_after(origin, "http://");
+	size_t len = strlen(text), n = strlen(ending);
 
+	if (len >= n && str_eq(text + len - n, ending))
+		text[len - n] = '\0';
+}
+
+int web_origin_settle(char *origin, struct err *err)
+{
+	const char *secure = str_after(origin, "https://"),
+		   *host = secure ?: str_after(origin, "http://");
+
+	if (host && *host) {
+		cut_ending(origin, "/");
+		cut_ending(origin, secure ? ":443" : ":80");
+	}
 	if (!host || !*host || strpbrk(host, "/?#@ "))
 		return err_set(
 			err,
@@ -49,7 +61,7 @@ struct web *web_open(const struct web_cluster *cluster,
 			   .code_expires = clock_now() + LINK_SECONDS },
 		   *kept;
 
-	if (options->origin && web_origin_check(options->origin, err) < 0)
+	if (options->origin && web_origin_settle(options->origin, err) < 0)
 		return NULL;
 	web.listener =
 		tcp_listen(options->listen ?: LOOPBACK, &web.options.port, err);

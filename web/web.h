@@ -46,7 +46,8 @@ enum { SESSION_SECONDS = 12 * 3600 };
 
 struct web;
 
-int web_origin_check(const char *origin, struct err *err);
+/* Spells it as a browser does: with no last slash or default port. */
+int web_origin_settle(char *origin, struct err *err);
 struct web *web_open(const struct web_cluster *cluster,
 		     const struct web_options *options, struct err *err);
 /* These two are for the server's own user. */

@@ -1,7 +1,6 @@
 #include "core/model/digest.h"
 
 #include "core/model/fold.h"
-
 #include "core/text/hostlist.h"
 #include "core/text/quantity.h"
 
@@ -307,13 +306,12 @@ static void merge_arrays(const struct digest_query *query,
 	idmap_free(&arrays);
 }
 
-void digest_merge(const struct digest_query *query, struct digest_page *page)
+void digest_trim(const struct digest_query *query, struct digest_page *page)
 {
 	const struct member *key = key_of(query);
 	struct digest_query whole = *query;
 	struct contest contest;
 
-	merge_arrays(query, page);
 	whole.most = page->lines.n; /* as those that lose have to be freed */
 	contest = contest_for(&whole, &page->lines);
 	EACH (struct job_line, line, &page->lines)
@@ -321,4 +319,10 @@ void digest_merge(const struct digest_query *query, struct digest_page *page)
 	decide(&contest, &page->lines);
 	while (page->lines.n > query->most)
 		wire_free(job_line_schema, page->lines.v[--page->lines.n]);
+}
+
+void digest_merge(const struct digest_query *query, struct digest_page *page)
+{
+	merge_arrays(query, page);
+	digest_trim(query, page);
 }

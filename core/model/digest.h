@@ -79,5 +79,7 @@ NONNULL struct job_line *job_line_new(const struct job *j, int64_t now);
 void digest_add(struct digest *d, const struct job *j);
 /* Adds to the page, and leaves the digest empty. */
 void digest_finish(struct digest *d, struct digest_page *page);
+/* Sorts the `lines`, and drops those that the query has no room for. */
+void digest_trim(const struct digest_query *query, struct digest_page *page);
 /* Makes of joined pages one whose `lines` are in order, arrays among them. */
 void digest_merge(const struct digest_query *query, struct digest_page *page);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/model/given.h"
+#include "core/model/rlimits.h"
 #include "core/os/file.h"
 #include "core/text/date.h"
 #include "core/text/words.h"
@@ -184,7 +185,8 @@ void submit_as_deputy(const char *folder)
 	deputy_folder = folder;
 }
 
-static void check_deputy(const struct job_opts *o)
+/* The files, variables and limits of this process are not the job's user's. */
+static void settle_deputy(struct job_opts *o)
 {
 	if (o->node_file || o->export_file ||
 	    strchr(o->spec.nodelist ?: "", '/') ||
@@ -192,6 +194,10 @@ static void check_deputy(const struct job_opts *o)
 		fatal("a shared server reads no files for a job: give the nodes or variables themselves");
 	if (o->as_user || o->as_group)
 		fatal("--uid and --gid cannot be used with a token");
+	if (o->propagate & ~RLIMITS_GIVEN)
+		say("warning: --propagate has no effect through a shared server; use ulimit in the script");
+	o->propagate = RLIMITS_GIVEN;
+	o->spec.login_env = true;
 }
 
 void submit_complete(struct job_opts *o)
@@ -200,7 +206,7 @@ void submit_complete(struct job_opts *o)
 	char host[256] = "";
 
 	if (deputy_folder)
-		check_deputy(o);
+		settle_deputy(o);
 	spec->submit_dir = xstrdup(deputy_folder) ?: getcwd(NULL, 0);
 	if (!spec->submit_dir)
 		fatal("cannot tell the current directory: %m");

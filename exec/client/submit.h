@@ -22,8 +22,8 @@ void submit_environment(struct job_opts *o, struct buf *packed);
  * ones, so that running the command again doubles no job. Zero undoes that. */
 void submit_number_from(uint64_t request);
 uint64_t submit_next_number(void); /* zero if it will be random */
-/* Submits for another user than this process's: from that folder, and refusing
- * the options that would read files here. */
+/* Submits for another user than this process's: from that folder, with their
+ * login's variables, and refusing the options that would read files here. */
 void submit_as_deputy(const char *folder);
 /* Submits the job; `what` is how the command words a refusal. NULL if it is
  * movable, and this is a federation. */

@@ -75,7 +75,6 @@ static void become_deputy(void)
 	must(identity_find(&id, guest.uid, &err), &err);
 	clearenv();
 	setenv("SLUICE_DIR", home, true);
-	setenv("SBATCH_GET_USER_ENV", "1", true);
 	umask(S_IWGRP | S_IWOTH);
 	submit_as_deputy(id.home);
 }
@@ -150,9 +149,7 @@ static int print_link(char *server)
 	const struct pass *pass;
 	struct err err;
 
-	if (*server && server[strlen(server) - 1] == '/')
-		server[strlen(server) - 1] = '\0';
-	must(web_origin_check(server, &err), &err);
+	must(web_origin_settle(server, &err), &err);
 	pass = rpc_call(&(struct rpc){ 0 }, MSG_MAKE_PASS,
 			&(struct pass_order){ SESSION_SECONDS, .link = true },
 			&err);

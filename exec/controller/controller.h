@@ -25,6 +25,7 @@ struct peer {
 	uint32_t unanswered;
 	peer_id probed; /* the agent whose answer it waits for */
 	peer_id reads_from; /* the same, for a piece of output */
+	struct link reading; /* while it does */
 	bool has_pass; /* by which it is another user than the kernel says */
 	struct visit *visit; /* to another cluster: see links.c */
 	bool identified; /* until then, its frames wait in `early` */
@@ -53,6 +54,7 @@ struct controller {
 	peer_id last_peer;
 	struct worker *lookups, *examiner;
 	struct vec login_links;
+	struct list readers; /* peers that wait for a piece of output */
 	struct idmap users; /* the name service's recent answers */
 
 	struct event *turn, *alarm, *linger;
@@ -130,6 +132,7 @@ void passes_free(struct controller *ctl);
 
 /* output.c */
 request_fn on_read_output, on_output_read;
+void output_peer_gone(struct peer *peer);
 
 /* reserve.c */
 int reserve_check(struct controller *ctl, struct err *err); /* room for jobs */

@@ -46,6 +46,7 @@ static void peer_close(struct peer *peer, bool for_good)
 	IDMAP_EACH (struct peer, command, &peer->relayed)
 		peer_close(command, false);
 	links_command_gone(peer);
+	output_peer_gone(peer);
 	map_del(&ctl->peers, VAR_KEY(peer->who.peer));
 	if (!ctl->stopping)
 		cluster_peer_gone(begin_event(ctl), peer->who.peer, for_good);

@@ -4,6 +4,7 @@
 . "$(dirname "$0")/web.bash"
 command -v chromedriver >/dev/null || { echo "skip $suite: it needs chromedriver"; exit 0; }
 in_lab
+PATIENCE=${PATIENCE:-60}
 
 # What the page's own session is told when it submits, reads the output, cancels and drains.
 attempts() {
@@ -78,6 +79,7 @@ soon "and cancels it" true shows h1 cancelled
 visit "$link"
 soon "the server's own link is root's" true shows '#who' 'root on'
 click "//a[b='n4']"
+soon "a node's page is complete, so that nothing moves under a click" true shows 'section:nth-of-type(2) > div > *' ''
 enter "//section//input" 'a new disk'
 press Drain
 soon "an administrator drains a node" true shows h1 drain
@@ -86,7 +88,7 @@ soon "the map has it as drained" true shows '.map .warn' n4
 check "there are charts" 2 "$(js 'return document.querySelectorAll(".chart svg").length')"
 
 crash "$SLUICE_DIR/controller.pid"
-soon "the page says that it is cut off" true shows '#trouble:not([hidden])' 'goes on trying'
+once "the page says that it is cut off" true shows '#trouble:not([hidden])' 'goes on trying'
 sluice up >/dev/null
 sbatch -Q -H -J afterwards --wrap true
 soon "and comes back by itself" true shows 'main:not(.stale) tbody' afterwards
@@ -94,5 +96,5 @@ soon "and comes back by itself" true shows 'main:not(.stale) tbody' afterwards
 screen 390 800
 scheme dark
 soon "it follows a dark scheme" 'rgb(15, 19, 25)' js 'return getComputedStyle(document.body).backgroundColor'
-check "and fits a phone" true "$(js 'return document.documentElement.scrollWidth <= innerWidth && innerWidth == 390')"
+soon "and fits a phone" true js 'return document.documentElement.scrollWidth <= innerWidth && innerWidth == 390'
 check "no script failed, and nothing broke the content policy" '' "$(script_errors)"

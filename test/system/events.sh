@@ -33,7 +33,8 @@ touch go2
 sluice up >/dev/null
 soon "wait for one that had not started, through a restart" "${array}_2 FAILED exit 2" xargs -a "end.${array}_2"
 soon "and for all of them" "exit 3" tail -1 "end.$array"
-soon "a follower hears of the gap" missed jq -r 'select(.type == "missed").type' heard
+sluice events --json --after "$start" >late 2>late.log &
+soon "a follower hears of the gap" missed jq -r 'select(.type == "missed").type' late
 
 array=$(submit -H -a 0-9 --wrap true)
 try sluice wait "${array}_4" >end &

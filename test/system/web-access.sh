@@ -17,8 +17,24 @@ serve alice --connections 2
 connect && first=$fd && connect
 check "a connection past the limit is told so" 503 "$(status api cluster)"
 exec {first}>&- {fd}>&-
-soon "until others have gone" 200 status api cluster
+once "until others have gone" 200 status api cluster
 
+# Only this test is in the lab's network.
+serve root --port 8642 --connections 32 --origin https://cluster.example:443/
+check "an origin is spelt as a browser spells it" https://cluster.example "$url"
+url=http://127.0.0.1:8642 token=$(token_of bob)
+check "and is let in" 200 "$(token=$(token_of alice) status api cluster -H 'Origin: https://cluster.example')"
+for _ in {1..8}; do
+	connect
+	printf 'GET /api/v1/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n' "$token" >&"$fd"
+	head -1 <&"$fd" >>followers
+done
+check "one user gets a share of the connections" "8 429 200" \
+	"$(grep -c 200 followers) $(status api cluster) $(token=$(token_of alice) status api cluster)"
+exec {fd}>&-
+once "and one back when a follower leaves" 200 status api cluster
+
+ulimit -Sn 333
 SERVERS_SECRET=hers serve alice
 check "the token is private" 600 "$(stat -c %a alice.1.token)"
 check "a stranger can neither read, follow nor submit" "401 401 401" "$(status bare jobs) $(status bare events) $(status bare jobs -d script=x)"
@@ -59,8 +75,8 @@ token=$brief soon "a token expires" 401 status api cluster
 api events -N >stream &
 eventually 1 grep -cm1 tick stream
 as alice sbatch -Q -H -J hidden --wrap true
-his=$(send $'#!/bin/sh\necho "$USER $PWD ${SERVERS_SECRET:-clean} $(srun id -un)"\nsleep 600' -H 'Idempotency-Key: k' | jq .job)
-soon "his job is his, in his home, with nothing of hers" "bob $LAB/home/bob clean bob" get "jobs/$his/output" .text
+his=$(send $'#!/bin/sh\necho "$USER $PWD ${SERVERS_SECRET:-clean} $(($(ulimit -n) == 333)) $(env | grep -c ^SBATCH_) $(srun id -un)"\nsleep 600' -H 'Idempotency-Key: k' | jq .job)
+soon "his job is his, in his home, with nothing of hers" "bob $LAB/home/bob clean 0 0 bob" get "jobs/$his/output" .text
 check "a key is each user's own" 1 "$(($(token=$hers send $'#!/bin/sh\n#SBATCH -H' -H 'Idempotency-Key: k' | jq .job) - his))"
 for option in --export-file=/etc/passwd --nodefile=/etc/passwd --nodelist=/etc/passwd --exclude=/etc/passwd; do
 	check "her server reads no file for him: $option" true "$(send $'#!/bin/sh\n#SBATCH '"$option" | jq '.error | test("reads no files")')"
@@ -68,7 +84,8 @@ done
 check "he sees only his own jobs" "[$his] [$his]" "$(get jobs '[.jobs[].number]') $(token=$(token_of root) get 'jobs?user=bob' '[.jobs[].number]')"
 check "and nothing of hers" "404 404 404 404 404" "$(for part in '' /why /script /output /usage; do status api "jobs/$job$part" && echo; done | xargs)"
 check "nor can he cancel it, or drain" "RUNNING 403" "$(api "jobs/$job/cancel" -d '' >/dev/null && squeue -h -j "$job" -o %T) $(status api nodes/n1/drain -d reason=x)"
-check "nodes are private" "403 403" "$(status api nodes) $(status api map)"
+check "nodes are private, also in the gauges" "403 403 403" "$(status api nodes) $(status api map) $(status api ../../metrics)"
+check "the plan has only his" "[$his]" "$(get plan '[.spans[].job]')"
 check "root's token for him is the same" bob "$(token=$(token_of root username=bob) get cluster .user)"
 check "root's own drains" 200 "$(token=$(token_of root) status api nodes/n4/drain -d reason=x)"
 scancel "$job"
@@ -77,6 +94,7 @@ api "jobs/$his/cancel" -d '' >/dev/null
 streamed() { sed -n 's/^data: //p' stream | jq -r 'select(.type != "tick") | .user + ":" + .state' | xargs; }
 soon "his stream has only his jobs" "bob:PENDING bob:RUNNING bob:COMPLETING bob:CANCELLED" streamed
 check "as have his history and usage" '["bob"] []' "$(get history '[.jobs[].user]') $(get usage '[.rows[].user] - ["bob"]')"
+check "he may ask for shares" 200 "$(status api shares)"
 
 his_link=$(as bob sluice web --link "$url/")
 proof=$(bare session -d "code=${his_link#*=}" -c jar | jq -r .proof)

@@ -13,6 +13,9 @@ serve() {
 }
 servers=0
 
+# once WHAT WANTED COMMAND...: as `soon`, for what need not last.
+once() { check "$1" '' "$(eventually "${@:2}")"; }
+
 token_of() { as "$1" scontrol token "${@:2}" | sed 's/^SLURM_JWT=//'; }
 
 # These take a route and curl's options.
@@ -43,7 +46,7 @@ start_browser() {
 	eventually 1 grep -c 'started successfully' driver.log
 	session=/$(drive '' '{"capabilities": {"alwaysMatch": {"timeouts": {"implicit": 30000},
 		"goog:loggingPrefs": {"browser": "SEVERE"}, "goog:chromeOptions": {"args": [
-		"--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-proxy-server", "--disable-background-networking",
+		"--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--disable-quic", "--no-proxy-server", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--window-size=1280,900"]}}}}' | jq -r .sessionId)
 }
 

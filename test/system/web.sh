@@ -92,6 +92,7 @@ soon "it can be resumed" "COMPLETING CANCELLED" resumed
 
 serve root
 check "drain" "200 drained a new disk" "$(fits post 'nodes/{id}/drain' n1 --json '{"reason": "a new disk"}') $(sinfo -h -n n1 -o '%T %E' | sort -u)"
+check "nodes by state" '["n1"]' "$(get 'nodes?state=drain' '[.nodes[].name]')"
 check "resume" 200 "$(fits post 'nodes/{id}/resume' n1)"
 soon "which puts it back" true get nodes '.nodes[0].usable'
 
@@ -108,6 +109,20 @@ soon "runs it again" 1 get "jobs/$job" .restarts
 for route in history usage shares; do
 	check "$route is as described" 200 "$(fits get "$route")"
 done
-check "so are logging in and out" "200 200" "$(fits post session '' -d "code=${link#*=}") $(fits post logout)"
+
+# The reader is at the end of the file, and the node that it waits for goes away.
+job=$(as bob sbatch --parsable -w n2 --wrap 'echo last; sleep 600')
+bobs=$(token_of bob)
+soon "output before a node goes" last get "jobs/$job/output" .text
+token=$bobs get "jobs/$job/output?offset=5&wait=30" .error >ended &
+agent=$SLUICE_DIR/nodes/n2/agent.pid
+eventually 1 pgrep -cf -P "$(<"$agent")" output-reader
+crash "$agent"
+soon "its reader is told at once" "the output is on n2, which is not connected" cat ended
+check "the server's own user reads it here, and nobody else" "last 404" \
+	"$(get "jobs/$job/output" .text) $(token=$bobs status api "jobs/$job/output")"
+check "the rest of the job's page is still there" "200 200" "$(status api "jobs/$job/why") $(status api "jobs/$job/usage")"
+
+check "logging in and out are as described" "200 200" "$(fits post session '' -d "code=${link#*=}") $(fits post logout)"
 check "no route with a described reply was left out" '' "$(jq -r '.paths | to_entries[] | .key as $path | .value | to_entries[] |
 	select(.value.responses["200"].content["application/json"].schema) | "\(.key) \($path)"' described | grep -vxFf tried)"

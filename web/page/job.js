@@ -79,8 +79,8 @@ export function job(view) {
   const title = h('h1', {}, `Job ${view.id}`), controls = h('div', { class: 'bar' }), details = h('div'), why = h('p', { class: 'why' });
   const usage = h('div', { class: 'pair' }), steps = h('div'), script = h('pre', { tabindex: 0, 'aria-label': 'Script' });
   const [output, readOutput] = outputPane(view, `${path}/output`, 'stdout'), [errors, readErrors] = outputPane(view, `${path}/output`, 'stderr');
-  const errorCard = Object.assign(card('Errors', errors), { hidden: true });
-  const body = h('div', { hidden: true }, problem, card('', why, details), card('Output', output), errorCard, usage, card('Steps', steps), card('Script', script));
+  const errorCard = card('Errors', errors), stepCard = card('Steps', steps);
+  const body = h('div', { hidden: true }, problem, card('', why, details), card('Output', output), errorCard, usage, stepCard, card('Script', script));
   const missing = h('div');
   view.main.append(h('div', { class: 'title' }, title, controls), missing, body);
   if (/^\d+([_+]\d+)?$/.test(view.id)) view.events = { jobs: view.id };
@@ -100,7 +100,8 @@ export function job(view) {
     fill(missing);
     fill(title, dim(`Job ${j.id} `), j.name, ' ', badge(j.state));
     fill(controls, buttons(view, j, path, problem));
-    fill(steps, reply.steps.length ? table(STEP_COLUMNS, reply.steps) : empty('No step has started.'));
+    stepCard.hidden = !reply.steps.length;
+    fill(steps, table(STEP_COLUMNS, reply.steps));
     readOutput(j, reply.restarts);
     if (apart) readErrors(j, reply.restarts);
     const [reason, used, array] = await Promise.all([

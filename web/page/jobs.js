@@ -86,5 +86,5 @@ async function readHistory(query) {
 export const past = view => listing(view, {
   page: 'history', title: 'History', read: readHistory, order: '-end',
   states: ['COMPLETED', 'FAILED', 'CANCELLED', 'TIMEOUT', 'OUT_OF_MEMORY', 'NODE_FAIL', 'PREEMPTED'],
-  filters: [filter(view, 'Ended in the last', 'hours', [['', 'as needed'], ...PERIODS])],
+  filters: [filter(view, 'Ended', 'hours', [['', 'lately'], ...[...PERIODS].map(([hours, period]) => [hours, `in the last ${period}`])])],
 });

@@ -6,6 +6,7 @@ import { jobColumns } from './jobs.js';
 import { kindOf, nodeLink } from './map.js';
 
 const PAGE_ROWS = 50, JOBS_MOST = 200;
+const STATES = ['IDLE', 'MIXED', 'ALLOCATED', 'DRAIN', 'DOWN', 'NOT_RESPONDING', 'POWERED_DOWN'];
 
 const state = n => h('span', { class: `state ${kindOf(n.state).tone}` }, words(n.state));
 const share = (part, whole, show) => whole > 0 && h('span', {}, meter([part / whole]), `${show(part)} of ${show(whole)}`);
@@ -21,12 +22,13 @@ const COLUMNS = [
 
 export function nodes(view) {
   const rows = card('', empty('Loading…')), total = dim();
-  view.main.append(h('h1', {}, 'Nodes ', total), bar(filter(view, 'Name', 'search')), rows);
+  view.main.append(h('h1', {}, 'Nodes ', total),
+    bar(filter(view, 'Name', 'search'), filter(view, 'State', 'state', [['', 'any'], ...STATES.map(part => [part, words(part)])])), rows);
   return async () => {
     const reply = await ifAllowed(get('nodes', { ...view.query, limit: PAGE_ROWS }));
     if (reply.refused) return fill(rows, empty(sentence(reply.refused)));
     fill(total, count(reply.total));
-    fill(rows, reply.nodes.length ? table(COLUMNS, reply.nodes) : empty(view.query.search ? 'No node matches.' : 'There are no nodes. Add one with `sluice join`.'),
+    fill(rows, reply.nodes.length ? table(COLUMNS, reply.nodes) : empty(view.query.search || view.query.state ? 'No node matches.' : 'There are no nodes. Add one with `sluice join`.'),
       pager(view, PAGE_ROWS, reply.total));
   };
 }
