@@ -36,9 +36,10 @@ OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
+HELPERS := $(BUILD)/test/cloud/order $(BUILD)/test/system/spout
 GENERATOR := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/scale/*.c))
 
-TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy $(BUILD)/test/cloud/order.tidy
+TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy $(HELPERS:=.tidy)
 
 .PHONY: all bench bench-history packages demo test units lint format sanitize clean soak fuzz
 .SECONDARY:
@@ -74,10 +75,10 @@ $(BUILD)/test/unit/%: $(BUILD)/test/unit/%.o $(BUILD)/libsluice.a
 $(BUILD)/test/scale/generator: $(GENERATOR) $(BUILD)/libsluice.a
 	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/test/cloud/order: $(BUILD)/test/cloud/order.o $(BUILD)/libsluice.a
+$(HELPERS): %: %.o $(BUILD)/libsluice.a
 	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-units: $(PROGRAM) $(UNITS) $(BUILD)/test/cloud/order
+units: $(PROGRAM) $(UNITS) $(HELPERS)
 
 bench-history: all
 	@test/bench/history

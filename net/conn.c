@@ -22,7 +22,7 @@ struct conn {
 	struct session *session;
 	struct buf in, out;
 	size_t written; /* of out */
-	uint64_t received;
+	uint64_t received, written_ever;
 	struct quota *quota;
 	size_t charged;
 	bool paused, flushing, delivering, timed_out, freed;
@@ -84,6 +84,7 @@ void conn_flush(struct conn *c)
 			    ? 0
 			    : (ssize_t)conn_backlog(c);
 	c->written += n;
+	c->written_ever += n;
 	if (c->written > c->out.len / 2) {
 		consume(&c->out, c->written);
 		c->written = 0;
@@ -121,6 +122,9 @@ static void finish_frame(struct conn *c, size_t start)
 		buf_add(&c->out, sealed.p, sealed.len);
 		buf_free(&sealed);
 	}
+	/* No flush is coming for one that does not read. */
+	if (c->flushing && !recharge(c))
+		conn_hang_up(c);
 	flush_soon(c);
 }
 
@@ -144,6 +148,11 @@ void conn_send(struct conn *c, enum msg_type type, uint32_t channel,
 size_t conn_backlog(const struct conn *c)
 {
 	return c->out.len - c->written;
+}
+
+uint64_t conn_written(const struct conn *c)
+{
+	return c->written_ever;
 }
 
 uint64_t conn_received(const struct conn *c)

@@ -39,6 +39,7 @@ void conn_flush(struct conn *c);
 /* The same, and then ends the connection; closed() follows on the loop. */
 void conn_hang_up(struct conn *c);
 size_t conn_backlog(const struct conn *c); /* bytes not yet written */
+uint64_t conn_written(const struct conn *c); /* bytes, since it was made */
 uint64_t conn_received(const struct conn *c); /* bytes, since it was made */
 char *conn_peer_address(const struct conn *c); /* see tcp_peer_address() */
 /* While paused it delivers no frames. */

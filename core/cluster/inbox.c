@@ -69,6 +69,13 @@ void inbox_take(struct inbox *in, enum msg_type type, const void *body)
 	deliver_ready(in, run);
 }
 
+uint32_t inbox_waiting(const struct inbox *in, const struct run_id *run)
+{
+	const struct vec *queue = queue_of(in, run);
+
+	return queue ? queue->n : 0;
+}
+
 void inbox_expect(struct inbox *in, const struct ticket *ticket)
 {
 	struct vec *queue = queue_of(in, &ticket->run);

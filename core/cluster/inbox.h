@@ -31,4 +31,6 @@ int inbox_unpack(struct inbox *in, const struct ticket *ticket,
 		 const struct parcel *parcel, struct err *err);
 /* Goes on without the ticket's message. */
 void inbox_skip(struct inbox *in, const struct ticket *ticket);
+/* How many of the run's messages are incomplete, or wait behind one. */
+uint32_t inbox_waiting(const struct inbox *in, const struct run_id *run);
 void inbox_clear(struct inbox *in);

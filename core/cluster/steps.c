@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "core/cluster/power.h"
+#include "core/cluster/stream.h"
 #include "core/model/tasks.h"
 #include "core/sched/layout.h"
 
@@ -271,6 +272,9 @@ int on_stream(struct cluster *c, struct call *call, struct err *err)
 	peer_id node = share && share->node ? share->node->peer : 0;
 	peer_id from = call->who->peer;
 
+	if (segment->data.len > SEGMENT_MAX)
+		return err_set(err, "a segment has at most %d bytes",
+			       SEGMENT_MAX);
 	if (node && !segment->viewer && (from == node || from == step->owner))
 		cluster_send(c, from == node ? step->owner : node, MSG_STREAM,
 			     segment);

@@ -12,6 +12,8 @@
 
 /* A sender that has this much unacknowledged should wait. */
 enum { STREAM_WINDOW = 1 << 20 };
+/* The controller passes on no segment with more data. */
+enum { SEGMENT_MAX = 2 << 20 };
 
 struct stream {
 	struct run_id run;

@@ -6,7 +6,7 @@
 #include "exec/agent/tree.h"
 #include "exec/hooks.h"
 #include "exec/task/spawner.h"
-#include "net/conn.h"
+#include "net/valve.h"
 
 struct daemon {
 	struct node_context node;
@@ -29,6 +29,9 @@ struct daemon {
 	uint32_t failures; /* of dialling */
 	struct worker *prober;
 	struct idmap quotas;
+	/* The first stops reading from commands and shepherds; the second
+	 * drops. */
+	struct valves upward, downward;
 	struct strs complaints; /* logged in this outage, each once */
 
 	uint32_t controller_port; /* that we last dialled */
@@ -47,6 +50,9 @@ void uplink_init(struct daemon *d);
 void uplink_dial(struct daemon *d); /* now, unless there is a connection */
 void uplink_renew(struct daemon *d); /* drops what is on its way to us */
 void uplink_send(void *d, enum msg_type type, const void *body);
+/* Passes on a user's frame, and pauses its source while there is no room. */
+void uplink_pass(struct daemon *d, const struct frame *f, uint32_t uid,
+		 struct conn *source, const struct flow *flow);
 void uplink_free(struct daemon *d);
 
 /* probe.c: takes the question, and answers it when it can */
@@ -61,6 +67,7 @@ void readers_free(struct daemon *d);
 /* relay.c: this host's commands */
 void relay_accept(void *d, int fd);
 void relay_deliver(struct daemon *d, const struct frame *f);
+void relay_unpause(struct daemon *d, uint32_t channel);
 void relay_close_all(struct daemon *d);
 
 /* runs.c: claims and shepherds */
@@ -68,6 +75,11 @@ int runs_start(void *d, const struct launch *launch, struct err *err);
 void runs_control(void *d, const struct run_control *control);
 void runs_unclaim(void *d, const struct run_id *run);
 void runs_forward(struct daemon *d, const struct segment *segment);
+/* Whether there is no room for this segment or ticket; it is asked for again.
+ */
+bool runs_drop(struct daemon *d, enum msg_type type, const void *body);
+void runs_remind(void *d, const struct flow *flow); /* of what was dropped */
+void runs_unpause(struct daemon *d, const struct run_id *run); /* NULL: all */
 /* Names this boot, and finds what an earlier agent left. */
 int runs_recover(struct daemon *d, struct err *err);
 void runs_free(struct daemon *d);

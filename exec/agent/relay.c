@@ -12,7 +12,7 @@ enum { BACKLOG_MAX = 4 * MESSAGE_MAX };
 struct command {
 	struct daemon *daemon;
 	struct conn *conn;
-	uint32_t channel;
+	uint32_t channel, uid;
 };
 
 static void command_free(struct command *command)
@@ -34,16 +34,20 @@ static void on_closed(void *arg, const char *why UNUSED)
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct command *command = arg;
+	struct daemon *d = command->daemon;
 
-	/* The first two are the agent's own words, and name the user. */
+	/* The first two are the agent's own words, and name the user. The last
+	 * is for one who evades the pause with ever new connections. */
 	if (f->type == MSG_RELAY_OPEN || f->type == MSG_RELAY_CLOSE ||
 	    f->len > MESSAGE_MAX || conn_backlog(command->conn) > BACKLOG_MAX ||
-	    conn_backlog(command->daemon->uplink) > QUOTA_BYTES)
+	    valve_queued(&d->upward, d->uplink, command->uid) > BACKLOG_MAX)
 		on_closed(command, NULL);
 	else
-		conn_send_frame(command->daemon->uplink,
-				&(struct frame){ f->type, command->channel,
-						 f->data, f->len });
+		uplink_pass(d,
+			    &(struct frame){ f->type, command->channel, f->data,
+					     f->len },
+			    command->uid, command->conn,
+			    &(struct flow){ { command->channel } });
 }
 
 void relay_accept(void *arg, int fd)
@@ -66,7 +70,7 @@ void relay_accept(void *arg, int fd)
 	command = NEW(struct command);
 	*command =
 		(struct command){ d, conn_new(d->base, fd, &handlers, command),
-				  d->last_channel };
+				  d->last_channel, who.uid };
 	conn_charge(command->conn, quota);
 	idmap_put(&d->commands, command->channel, command);
 	conn_send(d->uplink, MSG_RELAY_OPEN, command->channel, &who);
@@ -79,6 +83,14 @@ void relay_deliver(struct daemon *d, const struct frame *f)
 	if (command)
 		conn_send_frame(command->conn,
 				&(struct frame){ f->type, 0, f->data, f->len });
+}
+
+void relay_unpause(struct daemon *d, uint32_t channel)
+{
+	const struct command *command = idmap_get(&d->commands, channel);
+
+	if (command)
+		conn_pause(command->conn, false);
 }
 
 void relay_close_all(struct daemon *d)

@@ -12,6 +12,8 @@
 #include "net/socket.h"
 
 enum { KNOCK_MICROSECONDS = 20000 };
+/* Of one run's segments, behind a piece that is still being fetched. */
+enum { WAITING_MOST = 32 };
 
 /* A shepherd, as its agent sees it. */
 struct ward {
@@ -19,14 +21,22 @@ struct ward {
 	struct run_id run;
 	struct conn *conn; /* NULL until an adopted one lets us in */
 	struct event *knock;
+	uint32_t uid; /* not known of adopted ones, which count as root's */
 	bool adopted;
 };
+
+static void disconnect(struct ward *ward)
+{
+	valves_forget(&ward->daemon->downward, ward->conn);
+	conn_free(ward->conn);
+	ward->conn = NULL;
+}
 
 static void ward_free(void *arg)
 {
 	struct ward *ward = arg;
 
-	conn_free(ward->conn);
+	disconnect(ward);
 	event_free(ward->knock);
 	free(ward);
 }
@@ -49,7 +59,8 @@ static void on_frame(void *arg, const struct frame *f)
 
 	if ((f->type == MSG_STREAM || f->type == MSG_MEASURED) &&
 	    ward->daemon->agent.connected)
-		conn_send_frame(ward->daemon->uplink, f);
+		uplink_pass(ward->daemon, f, ward->uid, ward->conn,
+			    &(struct flow){ { .run = ward->run } });
 	if (f->type == MSG_RUN_ENDED &&
 	    wire_get(run_result_schema, &result, f->data, f->len, &err) == 0)
 		ended(ward, &result);
@@ -60,8 +71,7 @@ static void on_closed(void *arg, const char *why UNUSED)
 {
 	struct ward *ward = arg;
 
-	conn_free(ward->conn);
-	ward->conn = NULL;
+	disconnect(ward);
 	event_active(ward->knock, EV_TIMEOUT, 0);
 }
 
@@ -138,6 +148,7 @@ int runs_start(void *arg, const struct launch *launch, struct err *err)
 	if (fd < 0)
 		return -1;
 	ward = ward_new(d, &launch->run);
+	ward->uid = launch->uid;
 	ward->conn = conn_new(d->base, fd, &handlers, ward);
 	here.address = d->address;
 	conn_send(ward->conn, MSG_LAUNCH, 0, &here);
@@ -161,7 +172,58 @@ void runs_control(void *d, const struct run_control *control)
 
 void runs_forward(struct daemon *d, const struct segment *segment)
 {
-	pass_on(d, &segment->run, MSG_STREAM, segment);
+	const struct ward *ward = map_get(&d->shepherds, VAR_KEY(segment->run));
+	size_t before;
+
+	if (!ward || !ward->conn)
+		return;
+	before = conn_backlog(ward->conn);
+	conn_send(ward->conn, MSG_STREAM, 0, segment);
+	valve_count(&d->downward, ward->conn, ward->uid,
+		    conn_backlog(ward->conn) - before);
+}
+
+bool runs_drop(struct daemon *d, enum msg_type type, const void *body)
+{
+	struct flow flow = flow_of(type, body);
+	const struct ward *ward =
+		map_get(&d->shepherds, VAR_KEY(flow.name.run));
+	bool crowded = inbox_waiting(&d->inbox, &flow.name.run) >= WAITING_MOST;
+
+	/* A stream is sent again anyway when its shepherd turns up. */
+	if (!ward || !ward->conn)
+		return crowded;
+	if (crowded)
+		valve_stop(&d->downward, ward->conn, ward->uid, &flow);
+	return valve_stops(&d->downward, ward->conn, ward->uid, &flow);
+}
+
+void runs_remind(void *arg, const struct flow *flow)
+{
+	struct daemon *d = arg;
+	struct segment onward = flow_reminder(flow, false),
+		       back = flow_reminder(flow, true);
+
+	pass_on(d, &onward.run, MSG_STREAM, &onward);
+	if (d->agent.connected)
+		uplink_send(d, MSG_STREAM, &back);
+}
+
+void runs_unpause(struct daemon *d, const struct run_id *run)
+{
+	struct vec wards = { 0 };
+
+	if (run)
+		vec_add(&wards, map_get(&d->shepherds, VAR_KEY(*run)));
+	else
+		map_values(&d->shepherds, &wards);
+	for (uint32_t i = 0; i < wards.n; i++) {
+		const struct ward *ward = wards.v[i];
+
+		if (ward && ward->conn)
+			conn_pause(ward->conn, false);
+	}
+	vec_free(&wards);
 }
 
 void runs_unclaim(void *arg, const struct run_id *run)
@@ -227,5 +289,6 @@ int runs_recover(struct daemon *d, struct err *err)
 void runs_free(struct daemon *d)
 {
 	map_free(&d->shepherds, ward_free);
+	valves_free(&d->downward);
 	stuck_forget(d);
 }

@@ -20,6 +20,8 @@ static void hang_up(struct daemon *d)
 	fetcher_clear(&d->fetcher);
 	agent_disconnected(&d->agent);
 	event_del(d->heartbeat);
+	valves_forget(&d->upward, d->uplink);
+	runs_unpause(d, NULL);
 	conn_free(d->uplink);
 	d->uplink = NULL;
 }
@@ -155,6 +157,15 @@ static void deliver(void *arg, enum msg_type type, const void *body)
 		agent_receive(&d->agent, type, body);
 }
 
+static void take_for_run(struct daemon *d, enum msg_type type, void *body)
+{
+	if (type == MSG_LAUNCH_TICKET || type == MSG_STREAM_TICKET)
+		fetcher_take(&d->fetcher, body);
+	else if (type == MSG_LAUNCH || type == MSG_CONTROL ||
+		 type == MSG_FORGET || type == MSG_STREAM)
+		inbox_take(&d->inbox, type, body);
+}
+
 static void on_frame(void *arg, const struct frame *f)
 {
 	struct daemon *d = arg;
@@ -180,11 +191,8 @@ static void on_frame(void *arg, const struct frame *f)
 		welcomed(d, body);
 	else if (f->type == MSG_RUN_HOOK)
 		hooks_run(&d->hooks, body);
-	else if (f->type == MSG_LAUNCH_TICKET || f->type == MSG_STREAM_TICKET)
-		fetcher_take(&d->fetcher, body);
-	else if (f->type == MSG_LAUNCH || f->type == MSG_CONTROL ||
-		 f->type == MSG_FORGET || f->type == MSG_STREAM)
-		inbox_take(&d->inbox, f->type, body);
+	else if (!is_stream(f->type) || !runs_drop(d, f->type, body))
+		take_for_run(d, f->type, body);
 	message_free(f->type, body);
 }
 
@@ -278,8 +286,27 @@ static bool report_hook(void *arg, const struct run_result *result)
 	return d->agent.connected;
 }
 
+static void unpause(void *d, const struct flow *flow)
+{
+	if (flow->name.peer)
+		relay_unpause(d, flow->name.peer);
+	else
+		runs_unpause(d, &flow->name.run);
+}
+
+void uplink_pass(struct daemon *d, const struct frame *f, uint32_t uid,
+		 struct conn *source, const struct flow *flow)
+{
+	conn_send_frame(d->uplink, f);
+	valve_count(&d->upward, d->uplink, uid, FRAME_HEAD + f->len);
+	if (valve_stops(&d->upward, d->uplink, uid, flow))
+		conn_pause(source, true);
+}
+
 void uplink_init(struct daemon *d)
 {
+	d->upward = (struct valves){ d->base, d, unpause };
+	d->downward = (struct valves){ d->base, d, runs_remind };
 	d->hooks = (struct hooks){ d->base, d->node.home, d->node.node,
 				   report_hook, d };
 	d->inbox = (struct inbox){ d, deliver };
@@ -299,6 +326,7 @@ void uplink_send(void *arg, enum msg_type type, const void *body)
 void uplink_free(struct daemon *d)
 {
 	hang_up(d);
+	valves_free(&d->upward);
 	readers_free(d);
 	shelf_free(d->fetcher.shelf);
 	worker_free(d->prober);

@@ -18,13 +18,15 @@ void hold_message(void *arg, peer_id to, enum msg_type type,
 {
 	struct controller *ctl = arg;
 	struct peer *peer = peer_find(ctl, to);
+	bool streams = peer && is_stream(type);
 
 	if (!peer && to != PEER_MAILER && to != PEER_HOOKS &&
 	    to != PEER_PROVIDERS)
 		return;
+	if (streams && streams_drop(peer, type, body))
+		return;
 	/* A command must first hear which step the stream belongs to. */
-	if (peer && (type == MSG_STREAM || type == MSG_STREAM_TICKET) &&
-	    (peer->who.via == VIA_AGENT || !peer->held)) {
+	if (streams && (peer->who.via == VIA_AGENT || !peer->held)) {
 		peer_send(peer, type, body);
 		return;
 	}

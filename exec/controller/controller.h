@@ -7,7 +7,7 @@
 #include "core/os/worker.h"
 #include "exec/controller/meter.h"
 #include "exec/hooks.h"
-#include "net/conn.h"
+#include "net/valve.h"
 #include "store/mirror.h"
 
 /* A command, an agent, or a command that an agent relays. */
@@ -49,6 +49,8 @@ struct controller {
 	struct map sessions; /* members' peers, by name */
 	struct vec links; /* to other clusters */
 	struct idmap quotas;
+	struct valves valves;
+	struct peer *speaker; /* whose request is being served */
 	struct list strangers;
 	uint32_t nstrangers;
 	peer_id last_peer;
@@ -111,6 +113,13 @@ void peer_dismiss(struct peer *peer, const struct err *why);
 void peer_bar(struct peer *peer, const struct err *why);
 void peer_identified(struct peer *peer);
 void peers_close_all(struct controller *ctl);
+
+/* streams.c */
+void streams_init(struct controller *ctl);
+/* Whether there is no room for this segment or ticket; it is asked for again.
+ */
+bool streams_drop(struct peer *to, enum msg_type type, const struct buf *body);
+void streams_count(struct peer *to, size_t bytes); /* that have been sent */
 
 /* users.c: fills in the user's name and groups, then calls peer_identified().
  */

@@ -190,6 +190,7 @@ static int run_term(char *home, const int doors[NDOORS],
 	gethostname(ctl.hostname, sizeof ctl.hostname - 1);
 	ctl.lookups = worker_new(ctl.base);
 	commit_init(&ctl);
+	streams_init(&ctl);
 	for (size_t i = 0; i < LEN(stops); i++) {
 		stops[i] =
 			evsignal_new(ctl.base, signals[i], on_stop, ctl.base);

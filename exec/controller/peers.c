@@ -50,6 +50,8 @@ static void peer_close(struct peer *peer, bool for_good)
 	map_del(&ctl->peers, VAR_KEY(peer->who.peer));
 	if (!ctl->stopping)
 		cluster_peer_gone(begin_event(ctl), peer->who.peer, for_good);
+	if (!peer->relay && peer->who.via != VIA_KERNEL)
+		valves_forget(&ctl->valves, peer->conn);
 	if (peer->relay)
 		idmap_del(&peer->relay->relayed, peer->channel);
 	else
@@ -78,6 +80,7 @@ void peers_close_all(struct controller *ctl)
 	vec_free(&direct);
 	map_free(&ctl->peers, NULL);
 	map_free(&ctl->sessions, NULL);
+	valves_free(&ctl->valves);
 }
 
 void peer_send(struct peer *peer, enum msg_type type, const struct buf *body)
@@ -88,6 +91,8 @@ void peer_send(struct peer *peer, enum msg_type type, const struct buf *body)
 		conn_send_frame(peer->conn,
 				&(struct frame){ type, peer->channel, body->p,
 						 body->len });
+	if (is_stream(type))
+		streams_count(peer, body->len);
 	if (peer->barred && type == MSG_ERROR) {
 		peer->dismissed = true;
 		conn_hang_up(peer->conn);

@@ -190,9 +190,10 @@ static void serve(struct controller *ctl, struct call *call)
 
 void request_handle(struct peer *peer, const struct frame *f)
 {
-	struct cluster *c = begin_event(peer->ctl);
+	struct controller *ctl = peer->ctl;
+	struct cluster *c = begin_event(ctl);
 	struct call call = { .who = &peer->who, .type = f->type };
-	struct meter *meter = &peer->ctl->meter;
+	struct meter *meter = &ctl->meter;
 	uint64_t began = meter_clock();
 	uint32_t uid = peer->who.uid;
 	struct err err;
@@ -202,10 +203,12 @@ void request_handle(struct peer *peer, const struct frame *f)
 	 */
 	if (federation_widens(c, &call))
 		peer_send(peer, MSG_SHOW_FEDERATION, &(struct buf){ 0 });
+	ctl->speaker = peer;
 	if (call.body)
-		serve(peer->ctl, &call);
+		serve(ctl, &call);
 	else
 		cluster_refuse(c, &call, &err);
+	ctl->speaker = NULL;
 	if (message_of(f->type))
 		meter_request(meter, f->type, uid, began);
 	message_free(f->type, call.body);

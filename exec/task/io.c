@@ -14,6 +14,7 @@
 
 #include "core/os/file.h"
 #include "exec/task/features.h"
+#include "net/valve.h"
 
 /* As much as a pipe holds by default, and at most. */
 enum { PIECE_BYTES = 64 << 10, PIPE_MAX_BYTES = 1 << 20 };
@@ -29,10 +30,40 @@ void io_close(struct task *task, int fd)
 	close(ours);
 }
 
+/* The window alone would trust the other end, which may acknowledge what it has
+ * not read, or ask again and again for the same. */
+static bool is_congested(struct shepherd *s)
+{
+	size_t queued = (s->agent ? conn_backlog(s->agent) : 0) +
+			(s->shortcut.conn ? conn_backlog(s->shortcut.conn) : 0);
+
+	if (queued >= VALVE_BYTES && !evtimer_pending(s->relief, NULL))
+		event_add(s->relief,
+			  &(struct timeval){ .tv_usec =
+						     VALVE_TICK_MICROSECONDS });
+	return queued >= VALVE_BYTES;
+}
+
+void io_take(struct shepherd *s, struct stream *stream,
+	     const struct segment *segment)
+{
+	struct segment now = *segment;
+
+	if (now.resend && is_congested(s)) {
+		now.resend = false;
+		s->owes_resend = true;
+	}
+	stream_receive(stream, &now);
+}
+
 static void pace_output(struct shepherd *s)
 {
-	bool full =
-		!s->abandoned && stream_backlog(&s->stream) >= STREAM_WINDOW;
+	bool congested = is_congested(s);
+	bool full = !s->abandoned &&
+		    (congested || stream_backlog(&s->stream) >= STREAM_WINDOW);
+
+	if (s->shortcut.ready)
+		conn_pause(s->shortcut.conn, congested);
 
 	if (full == s->output_paused)
 		return;
@@ -147,15 +178,29 @@ static void receive(void *arg, const struct segment *segment)
 {
 	struct shepherd *s = arg;
 
-	stream_receive(&s->stream, segment);
+	io_take(s, &s->stream, segment);
 	invite_if_busy(s);
 	pace_output(s);
 	shepherd_check_done(s);
 }
 
+static void on_relief(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct shepherd *s = arg;
+
+	if (s->owes_resend && !is_congested(s)) {
+		s->owes_resend = false;
+		stream_receive(&s->stream, &(struct segment){ .resend = true });
+		viewers_send_again(s);
+	}
+	pace_output(s);
+}
+
 void io_init(struct shepherd *s)
 {
 	const struct launch *l = s->launch;
+
+	s->relief = evtimer_new(s->base, on_relief, s);
 
 	s->stream = (struct stream){ l->run, l->node, s, transmit, deliver };
 	s->shortcut = (struct shortcut){ &s->stream, s, receive };

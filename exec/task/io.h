@@ -5,6 +5,9 @@
 
 /* io.c */
 void io_close(struct task *task, int fd);
+/* stream_receive(), but a resend waits until there is room for it. */
+void io_take(struct shepherd *s, struct stream *stream,
+	     const struct segment *segment);
 
 /* input.c */
 void input_write(int ours, short what, void *task);
@@ -24,5 +27,6 @@ void invite_if_busy(struct shepherd *s);
 /* viewers.c: sattach */
 void viewers_receive(struct shepherd *s, const struct segment *segment);
 void viewers_show(struct task *task, const struct task_data *output);
+void viewers_send_again(struct shepherd *s);
 void viewers_tell(struct shepherd *s, enum msg_type type, const void *body);
 void viewer_ask_input(struct shepherd *s, uint64_t viewer);

@@ -60,6 +60,8 @@ struct shepherd {
 
 	struct stream stream; /* to srun */
 	struct shortcut shortcut;
+	struct event *relief; /* looks again while too much is queued */
+	bool owes_resend;
 	struct route routes[3];
 	struct strs opened; /* the paths of the tasks' output files */
 	struct vec viewers;

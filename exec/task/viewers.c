@@ -93,9 +93,16 @@ void viewers_receive(struct shepherd *s, const struct segment *segment)
 	if (viewer && segment->closed)
 		drop(viewer);
 	else if (viewer)
-		stream_receive(&viewer->stream, segment);
+		io_take(s, &viewer->stream, segment);
 	else if (segment->resend)
 		admit(s, segment->viewer);
+}
+
+void viewers_send_again(struct shepherd *s)
+{
+	EACH (struct viewer, viewer, &s->viewers)
+		stream_receive(&viewer->stream,
+			       &(struct segment){ .resend = true });
 }
 
 void viewers_tell(struct shepherd *s, enum msg_type type, const void *body)
