@@ -70,27 +70,16 @@ static void node_write(struct json *w, const struct node *node)
 	free(state);
 }
 
-/* Whether that is one of the parts of its state, such as MIXED+DRAIN. */
-static bool has_state(const struct node *node, const char *part)
-{
-	char *state = state_of(node);
-	bool has;
-
-	for (char *plus = state; (plus = strchr(plus, '+'));)
-		*plus = ',';
-	has = list_has(state, part);
-	free(state);
-	return has;
-}
-
-static bool is_wanted(const struct exchange *x, const struct node *node)
+static bool is_wanted(const struct exchange *x, const struct u32s *states,
+		      const struct node *node)
 {
 	return (!param(x, "name") || str_eq(param(x, "name"), node->name)) &&
 	       strcasestr(node->name, param(x, "search") ?: "") &&
-	       (!param(x, "state") || has_state(node, param(x, "state")));
+	       node_state_matches(node_state(node), states);
 }
 
-int get_nodes(struct exchange *x, struct err *err)
+static int list_nodes(struct exchange *x, const struct u32s *states,
+		      struct err *err)
 {
 	uint64_t offset = 0, limit = UINT32_MAX, total = 0;
 	struct node_page *page;
@@ -101,7 +90,7 @@ int get_nodes(struct exchange *x, struct err *err)
 		return -1;
 	json_open(&x->json, "nodes", '[');
 	EACH (const struct node, node, &page->nodes)
-		if (is_wanted(x, node) && ++total > offset &&
+		if (is_wanted(x, states, node) && ++total > offset &&
 		    total <= offset + limit)
 			node_write(&x->json, node);
 	json_close(&x->json, ']');
@@ -113,6 +102,20 @@ int get_nodes(struct exchange *x, struct err *err)
 	json_close(&x->json, ']');
 	wire_free(node_page_schema, page);
 	return 0;
+}
+
+int get_nodes(struct exchange *x, struct err *err)
+{
+	struct u32s states = { 0 };
+	int rc = param(x, "state")
+			 ? node_states_parse(param(x, "state"), &states, err)
+			 : 0;
+
+	if (rc < 0)
+		str_set(&x->field, "state");
+	rc = rc ?: list_nodes(x, &states, err);
+	u32s_free(&states);
+	return rc;
 }
 
 /* There are few states, so a node has the index of its own. */

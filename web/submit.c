@@ -44,12 +44,13 @@ static uint64_t request_number(uint32_t uid, const char *key)
 	return hash[0];
 }
 
-/* Of the refusals that one field is the cause of, by Slurm's text for them. */
+/* Of the refusals that one field is the cause of, by Slurm's text for them.
+ * Where that is the same for several, our words before it tell them apart. */
 static const char *field_at_fault(const struct exchange *x, const char *said)
 {
 	static const struct {
 		int code;
-		const char *field;
+		const char *field, *words;
 	} causes[] = {
 		{ E_INVALID_PARTITION_NAME, "partition" },
 		{ E_INVALID_ACCOUNT, "account" },
@@ -62,10 +63,17 @@ static const char *field_at_fault(const struct exchange *x, const char *said)
 		{ E_DEPENDENCY, "dependency" },
 		{ E_INVALID_FEATURE, "constraint" },
 		{ E_RESERVATION_INVALID, "reservation" },
+		{ E_TOO_MANY_REQUESTED_CPUS, "ntasks" },
+		{ .field = "mem", "of memory on a node" },
+		{ .field = "cpus-per-task", "CPUs on a node" },
+		{ .field = "nodes", " nodes, and there are" },
+		{ .field = "gpus", " of gpu" },
+		{ .field = "constraint", "--constraint" },
+		{ .field = "begin", "--begin" },
 	};
 
 	for (size_t i = 0; i < LEN(causes); i++)
-		if (strstr(said, err_text(causes[i].code)) &&
+		if (strstr(said, causes[i].words ?: err_text(causes[i].code)) &&
 		    param(x, causes[i].field))
 			return causes[i].field;
 	return strstr(said, "the script") ? "script" : NULL;

@@ -53,6 +53,8 @@ check "a mistake names its field" "time partition script uid nodes" "$({
 	send "$text" -d uid=0
 	api jobs --json '{"script": "#!/bin/sh", "nodes": [1]}'
 } | jq -r .field | xargs)"
+check "and so does asking for more than there is" "mem cpus-per-task nodes gpus ntasks begin" \
+	"$(for option in mem=9T cpus-per-task=99 nodes=99 gpus=99 ntasks=99 begin=never; do send "$text" -d "$option"; done | jq -r .field | xargs)"
 check "broken JSON" true "$(api jobs --json '{"script": ' | jq '.error | test("not JSON: line 1")')"
 check "a chunked body with a byte order mark" time "$(printf '\xef\xbb\xbf{"script": "#!/bin/sh", "time": "soon"}' | api jobs -X POST -T - | jq -r .field)"
 check "refusals are as described" "404 400 403 404" \
@@ -92,7 +94,7 @@ soon "it can be resumed" "COMPLETING CANCELLED" resumed
 
 serve root
 check "drain" "200 drained a new disk" "$(fits post 'nodes/{id}/drain' n1 --json '{"reason": "a new disk"}') $(sinfo -h -n n1 -o '%T %E' | sort -u)"
-check "nodes by state" '["n1"]' "$(get 'nodes?state=drain' '[.nodes[].name]')"
+check "nodes by state" '["n1"] state' "$(get 'nodes?state=drain' '[.nodes[].name]') $(get 'nodes?state=tired' .field)"
 check "resume" 200 "$(fits post 'nodes/{id}/resume' n1)"
 soon "which puts it back" true get nodes '.nodes[0].usable'
 
