@@ -339,7 +339,10 @@ int on_run_ended(struct cluster *c, struct call *call, struct err *err UNUSED)
 	const struct node *node = site_node(c->site, call->who->node);
 	struct step *step = step_of_run(c, &result->run, node);
 
-	if (step)
+	/* Unless we asked for that end, the node is being shut down. */
+	if (step && result->state == NODE_FAIL && !step->stopping)
+		job_lose_node(c, step->job, node);
+	else if (step)
 		step_share_ended(c, step,
 				 step->shares.v[live_share(step, node)],
 				 result);

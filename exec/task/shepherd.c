@@ -17,6 +17,8 @@
 
 enum { SWEEP_MICROSECONDS = 100000, ORPHAN_SECONDS = 2 };
 
+static volatile sig_atomic_t host_is_stopping;
+
 static void after(struct event *timer, int64_t seconds)
 {
 	event_add(timer, &(struct timeval){ .tv_sec = seconds });
@@ -41,11 +43,23 @@ void shepherd_check_done(struct shepherd *s)
 {
 	if (!s->childless)
 		return;
-	if (s->abandoned || !stream_backlog(&s->stream) ||
+	if (s->abandoned || host_is_stopping || !stream_backlog(&s->stream) ||
 	    (!s->agent && claim_is_deleted(s->claim)))
 		finish(s);
 	if (!s->agent)
 		after(s->sweep, ORPHAN_SECONDS);
+}
+
+/* When a machine is shut down, as a spot one is on eviction, init sends this to
+ * the tasks too. How they then end says nothing about the job. */
+static void on_terminate(int number, siginfo_t *from, void *context UNUSED)
+{
+	if (from->si_pid == 1) {
+		host_is_stopping = true;
+	} else {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
 }
 
 static void note_exit(struct shepherd *s, pid_t pid, int status)
@@ -62,6 +76,8 @@ static void note_exit(struct shepherd *s, pid_t pid, int status)
 		task->pid = 0;
 		s->running--;
 		s->result.status = status_worse(s->result.status, status);
+		if (host_is_stopping && !s->result.state)
+			s->result.state = NODE_FAIL;
 		if (status)
 			tasks_read_reports(s);
 		features_task_ended(task, status);
@@ -313,6 +329,10 @@ void shepherd_main(const struct node_context *node, int claim, int agent)
 	setsid();
 	prctl(PR_SET_NAME, "sluice-shepherd");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	sigaction(SIGTERM,
+		  &(struct sigaction){ .sa_sigaction = on_terminate,
+				       .sa_flags = SA_SIGINFO | SA_RESTART },
+		  NULL);
 	getrlimit(RLIMIT_NOFILE, &s.files);
 	raise_file_limit();
 	open_loop(&s, agent);
