@@ -105,6 +105,8 @@ function M.script(order, machine)
 		'[ ! -e "$SLUICE_DIR/installed" ] || exit 0\n',
 		mounts(order.set),
 		getting,
+		-- A job starts as soon as the machine has joined, and needs our srun, not that of the image's Slurm.
+		program .. " install --force --no-service\n",
 		site_script(order.set),
 		join(machine, program),
 		program .. ' install --dir "$SLUICE_DIR"\n',
@@ -117,12 +119,13 @@ function M.local_script(order, machine, folder)
 	-- The controller's port on loopback changes when it restarts, so such a machine follows its file.
 	local file = order.home .. "/controller.address"
 	local follows <close> = not order.set.join_address and io.open(file) or nil
+	local link = follows and ('ln -sf %s "$SLUICE_DIR"\n'):format(quote(file)) or ""
 	return table.concat({
 		head(order, machine, folder),
-		('[ ! -e "$SLUICE_DIR/joined" ] || exec %s up --dir "$SLUICE_DIR"\n'):format(quote(sluice.program)),
+		('if [ -e "$SLUICE_DIR/joined" ]; then\n%sexec %s up --dir "$SLUICE_DIR"\nfi\n'):format(link, quote(sluice.program)),
 		site_script(order.set),
 		join(machine, sluice.program, follows and ('"$(cat %s)"'):format(quote(file))),
-		follows and ('ln -sf %s "$SLUICE_DIR"\n'):format(quote(file)) or "",
+		link,
 	})
 end
 

@@ -27,6 +27,9 @@ local STATES = {
 	STOPPED = "stopped", SUSPENDED = "stopped", TERMINATED = "stopped",
 }
 
+-- With one of these, a machine would be made where no list finds it, or not be followed.
+local OWN_FLAGS = { "--project", "--zone", "--account", "--configuration", "--format", "--async" }
+
 local DISTANCE_MAX = 3
 local OPERATION_SECONDS, POLL_SECONDS_MAX = 900, 15
 
@@ -63,6 +66,11 @@ function M.check(set)
 		error("the provider gce needs Zones", 0)
 	elseif set.max_distance and set.max_distance > DISTANCE_MAX then
 		error("MaxDistance is 1, 2 or 3 with the provider gce", 0)
+	end
+	for _, flag in ipairs(OWN_FLAGS) do
+		if set.options[flag] then
+			error(("Option=%s is not allowed, as the set could lose track of its machines"):format(flag), 0)
+		end
 	end
 	for _, zone in ipairs(set.zones) do
 		if not zone:find("^%l[%w-]*%d%-%w+$") then

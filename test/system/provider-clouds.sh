@@ -45,7 +45,7 @@ NodeSet=g Provider=gce MachineType=n2-standard-2 Image=i Zones=us-east1-b MaxDyn
 	Binary=$SLUICE Option=sha256=$(sha256sum <"$SLUICE" | cut -d' ' -f1) Mount="nas:/it's $work/nas" StartupScript=site.sh
 NodeSet=a Provider=azure MachineType=Standard_F2s_v2 Image=/i Project=r Subnet=n/s MaxDynamic=3
 END
-echo "cat $work/mounted >$work/seen" >sets/site.sh
+echo "cat $work/mounted >$work/seen; readlink /usr/local/bin/srun >$work/command" >sets/site.sh
 printf 'NodeName=g-1 State=CLOUD\nPartitionName=p Nodes=ALL\n' >slurm.conf
 "$SLUICE" up --dir c --conf slurm.conf --listen 127.0.0.1:0 >/dev/null
 read -r _ _ ADDRESS TOKEN < <(c/bin/sluice token --once --nodes g-1)
@@ -72,6 +72,7 @@ wrong "there is no provider aws" Provider=aws
 wrong "gce needs Image" Provider=gce
 wrong "gce needs Zones" "Provider=gce Image=i"
 wrong "us-east1 is not a zone" "Provider=gce Image=i Zones=us-east1"
+wrong "Option=--project is not allowed" "Provider=gce Image=i Zones=us-east1-b Option=--project=other"
 wrong "azure has no MaxDistance" "Provider=azure Image=/i Project=r Subnet=n/s Placement=compact MaxDistance=1"
 wrong "local has no Option=room" "Provider=local Option=room=1"
 yes | head -c 50000 >big.sh
@@ -89,12 +90,13 @@ check "the guide's examples are valid" "nodes=10 nodes=144 nodes=16 nodes=28" \
 
 # The script writes to the system's folders, so it gets empty ones.
 needs_root
-mkdir -p root/{etc,bin,lib,run}
+mkdir -p root/{etc,local/bin,lib,run}
+echo "another Slurm's" >root/local/bin/srun
 cp /etc/{passwd,group,nsswitch.conf} root/etc
 boot() {
 	# shellcheck disable=SC2016 # for the inner shell
 	PATH=$work/bin:$PATH unshare --mount sh -ec '
-		for pair in etc:/etc bin:/usr/local/bin lib:/var/lib run:/run; do /bin/mount -n --bind root/${pair%:*} ${pair#*:}; done
+		for pair in etc:/etc local:/usr/local lib:/var/lib run:/run; do /bin/mount -n --bind root/${pair%:*} ${pair#*:}; done
 		exec sh g-1.sh' >>console 2>&1
 	echo $?
 }
@@ -102,6 +104,7 @@ trap '"$SLUICE" down --dir root/lib/sluice >/dev/null; clean_up' EXIT
 check "a machine's script succeeds" 0 "$(boot)"
 soon "the machine has joined" g-1 c/bin/sinfo -h -r -N -o %N
 check "the site's script ran with the file systems mounted" "$work/nas" "$(cat seen)"
+check "and with our commands in place, as the first job needs them" sluice "$(cat command)"
 check "they come back at the next boot" "nas:/it's $work/nas nfs defaults,_netdev 0 0" "$(cat root/etc/fstab)"
 check "and so does the agent" 1 "$(grep -c '^ExecStart="/usr/local/bin/sluice" up' root/etc/systemd/system/sluice.service)"
 rm seen
