@@ -30,6 +30,8 @@ spare_nodeset: startup_script
 fold_nodeset: bandwidth_tier, node_conf.CpuBind
 module controller (schedmd-slurm-gcp-v6-controller)" "$(left_out)"
 cp slurm.conf clean.conf
+sed 's/threads_per_core: 2/threads_per_core: null/' "$blueprint" | import blueprint -
+check "a null leaves the machine its threads" MachineType=e2-standard-4 "$(line NodeSet=sweep MachineType ThreadsPerCore)"
 { printf '\xef\xbb\xbf' && sed 's/$/\r/' "$blueprint"; } | import blueprint --set project_id=proj -
 check "however it was saved" "" "$(diff clean.conf slurm.conf)"
 import "$blueprint" --set project_id=$'a\nPrologSlurmctld=/bin/evil'

@@ -301,17 +301,16 @@ static void add_hardware(struct blueprint *b, struct module *m,
 		{ "Gres", "Gres" }
 	};
 	json_t *gpu = json_array_get(inherit(b, m, "guest_accelerator"), 0),
-	       *conf = inherit(b, m, "node_conf");
+	       *conf = inherit(b, m, "node_conf"),
+	       *advanced = inherit(b, m, "advanced_machine_features");
 	const char *type = take(gpu, "type"), *count = take(gpu, "count"),
-		   *threads = take(inherit(b, m, "advanced_machine_features"),
-				   "threads_per_core");
+		   *threads = take(advanced, "threads_per_core");
+	bool smt = is_true(setting(b, m, "enable_smt")) ||
+		   json_is_object(advanced);
 
-	/* The toolkit switches the second thread off unless it is told not to.
-	 */
-	line_add(line, "ThreadsPerCore",
-		 threads
-			 ?: is_true(setting(b, m, "enable_smt")) ? NULL
-								 : "1");
+	/* The toolkit's default for all advanced features is what switches the
+	 * second thread off. */
+	line_add(line, "ThreadsPerCore", threads ?: smt ? NULL : "1");
 	if (type && count && !str_eq(count, "0")) {
 		line_add(line, "Gres", xasprintf("gpu:%s", count));
 		line_add(line, "Option",
