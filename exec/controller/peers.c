@@ -104,7 +104,11 @@ void peer_bar(struct peer *peer, const struct err *why)
 	if (peer->barred)
 		return;
 	peer->barred = true;
-	log_warning("refused %s: %s", peer->who.node ?: "a stranger", why->msg);
+	if (peer->who.node)
+		log_warning("refused %s: %s", peer->who.node, why->msg);
+	else
+		log_warning(
+			"refused a cluster that is not trusted here, or a host whose token has expired or been withdrawn");
 	cluster_send(begin_event(peer->ctl), peer->who.peer, MSG_ERROR,
 		     &(struct refusal){ why->code, (char *)why->msg });
 }

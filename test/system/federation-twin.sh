@@ -6,7 +6,9 @@
 . "$tests/system/hosts.bash"
 
 for host in one two; do add_host $host; done
+# In memory, since a leader whose disk stalls is rightly taken for dead.
 mkdir shared
+mount -t tmpfs none shared
 nodes=('NodeName=n1 NodeAddr=127.0.0.1 CPUs=1 RealMemory=100' 'PartitionName=all Nodes=ALL Default=YES')
 printf '%s\n' ClusterName=solo "${nodes[@]}" >solo.conf
 printf '%s\n' ClusterName=pair SlurmctldHost=one SlurmctldHost=two "StateSaveLocation=$PWD/shared" \

@@ -45,6 +45,7 @@ rejects "a key that is cut short is refused" "not a whole key" sh -c "$(at bee s
 rejects "only its owner changes whom it trusts" "as root" user sh -c "$(at bee sluice trust)"
 trusts ant bee >/dev/null
 rejects "trust in one direction is not enough" "does not trust this cluster" sinfo -M bee
+soon "and the other says what may have dialled" yes sh -c "grep -q 'cluster that is not trusted' bee/log/controller.log && echo yes"
 check "one command on each is" "This cluster trusts ant." "$(trusts bee ant)"
 for pair in "ant cow" "cow ant --admins"; do
 	# shellcheck disable=SC2086 # the words are arguments
