@@ -1,8 +1,12 @@
-/* What the cluster had to give, and how much of that was down, for sreport. */
+/* What the cluster had to give, and how much of that was down or off, for
+ * sreport. */
 #include "core/cluster/scaler.h"
 #include "core/model/pools.h"
 
 SCHEMA(provision, PROVISION)
+
+static const enum total_kind kinds[] = { TOTAL_CAPACITY, TOTAL_DOWN,
+					 TOTAL_POWERED_DOWN };
 
 static struct stint stint_of(const struct cluster *c, enum total_kind kind)
 {
@@ -10,13 +14,15 @@ static struct stint stint_of(const struct cluster *c, enum total_kind kind)
 
 	return (struct stint){ kind, .from = cap->since, .to = c->now,
 			       .held = kind == TOTAL_DOWN ? cap->down
-							  : cap->all };
+				       : kind == TOTAL_POWERED_DOWN
+					       ? cap->off
+					       : cap->all };
 }
 
 static void close_stints(struct cluster *c)
 {
-	for (enum total_kind k = TOTAL_CAPACITY; k <= TOTAL_DOWN; k++) {
-		struct stint stint = stint_of(c, k);
+	for (size_t i = 0; i < LEN(kinds); i++) {
+		struct stint stint = stint_of(c, kinds[i]);
 
 		if (stint.from && stint.from < stint.to && stint.held.jobs > 0)
 			vec_add(&c->batch->stints,
@@ -54,10 +60,17 @@ static bool is_down(const struct node *node)
 	       node->status.flags & (NODE_DOWN | NODE_DRAIN);
 }
 
+static bool is_off(const struct node *node)
+{
+	return is_present(node) && !is_down(node) && node->supply.managed &&
+	       node_power(node) == POWER_OFF;
+}
+
 static void count(struct provision *cap, const struct node *node)
 {
 	mark(&cap->present_nodes, &cap->all, node, is_present(node));
 	mark(&cap->down_nodes, &cap->down, node, is_down(node));
+	mark(&cap->off_nodes, &cap->off, node, is_off(node));
 }
 
 void capacity_note(struct cluster *c, const struct node *node)
@@ -66,7 +79,8 @@ void capacity_note(struct cluster *c, const struct node *node)
 
 	if (!cap->counted ||
 	    (bit_test(&cap->present_nodes, node->index) == is_present(node) &&
-	     bit_test(&cap->down_nodes, node->index) == is_down(node)))
+	     bit_test(&cap->down_nodes, node->index) == is_down(node) &&
+	     bit_test(&cap->off_nodes, node->index) == is_off(node)))
 		return;
 	close_stints(c);
 	count(cap, node);
@@ -77,6 +91,7 @@ void capacity_clear(struct provision *cap)
 {
 	bitmap_free(&cap->present_nodes);
 	bitmap_free(&cap->down_nodes);
+	bitmap_free(&cap->off_nodes);
 	wire_clear(provision_schema, cap);
 }
 
@@ -108,8 +123,8 @@ void cluster_add_open_stints(struct cluster *c,
 {
 	struct stint stint;
 
-	for (enum total_kind k = TOTAL_CAPACITY; k <= TOTAL_DOWN; k++) {
-		stint = stint_of(c, k);
+	for (size_t i = 0; i < LEN(kinds); i++) {
+		stint = stint_of(c, kinds[i]);
 		rollup_add_stint(rollup, query, &stint);
 	}
 	scaler_add_open_stints(c, query, rollup);

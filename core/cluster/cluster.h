@@ -53,11 +53,12 @@ RECORD(counters, COUNTERS)
 #define PROVISION(F) \
 	F(1, I64, since) \
 	F(2, EMBED(sums), all) \
-	F(3, EMBED(sums), down)
+	F(3, EMBED(sums), down) \
+	F(4, EMBED(sums), off)
 
 struct provision {
 	MEMBERS(PROVISION)
-	struct bitmap present_nodes, down_nodes;
+	struct bitmap present_nodes, down_nodes, off_nodes;
 	bool counted; /* the bitmaps agree with the sums */
 };
 DECLARE(provision)

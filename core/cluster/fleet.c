@@ -12,9 +12,11 @@ SCHEMA(lease, LEASE)
 /* Takes over the set. */
 static struct fleet *fleet_new(struct scaler *s, struct cloud_set *set)
 {
+	const char *subscription = env_get(&set->options, "subscription");
 	struct fleet *f = NEW(struct fleet);
 
-	f->key = xasprintf("%s %s %s", set->name, set->provider,
+	f->key = xasprintf("%s %s %s%s%s", set->name, set->provider,
+			   subscription ?: "", subscription ? "/" : "",
 			   set->project ?: "");
 	f->set = set;
 	f->zone_full_until =
@@ -133,6 +135,7 @@ void scaler_resume(struct cluster *c)
 			if (!lease_node(c, lease))
 				lease_move(c, lease, LEASE_DELETING);
 		vec_free(&leases);
+		scaler_find_zone(c, f);
 		f->active_at = f->list_at = c->now;
 		f->due = true;
 	}

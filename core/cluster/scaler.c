@@ -32,16 +32,82 @@ static const char *zone_with_room(const struct cluster *c,
 	return NULL;
 }
 
+static bool has_begun_job(const struct node *node)
+{
+	EACH (const struct job, j, &node->jobs)
+		if (!job_is_booting(j))
+			return true;
+	return false;
+}
+
+/* Whether one of its machines cannot be given up for one in another zone. */
+static bool is_anchored(const struct cluster *c, const struct fleet *f)
+{
+	EACH (const struct node, node, &c->site->nodes)
+		if (node->supply.fleet == f && node->status.power == POWER_ON &&
+		    (has_begun_job(node) ||
+		     cloud_set_is_static(f->set, node->name)))
+			return true;
+	return false;
+}
+
+/* Its machines elsewhere are then deleted, and made again if they are needed.
+ */
+static void keep_to(struct cluster *c, struct fleet *f, const char *zone)
+{
+	if (f->set->placement != SET_COMPACT || f->zone == zone)
+		return;
+	f->zone = zone;
+	EACH (const struct node, node, &c->site->nodes)
+		if (node->supply.fleet == f)
+			power_note(c, node);
+}
+
+/* Machines only move on to later zones, so after a crash the last is the one.
+ */
+void scaler_find_zone(struct cluster *c, struct fleet *f)
+{
+	struct vec leases = { 0 };
+
+	map_values(&f->leases, &leases);
+	EACH (const char, zone, &f->set->zones) {
+		keep_to(c, f, f->zone ?: zone);
+		EACH (const struct lease, lease, &leases)
+			if (lease->state != LEASE_DELETING &&
+			    str_eq(lease->zone, zone))
+				keep_to(c, f, zone);
+	}
+	vec_free(&leases);
+}
+
+static bool is_astray(const struct lease *lease, const struct node *node)
+{
+	const char *zone = lease->fleet->zone;
+
+	return zone && !str_eq(lease->zone, zone) && !has_begun_job(node);
+}
+
+static const char *zone_for_new(struct cluster *c, struct fleet *f)
+{
+	const char *zone;
+
+	if (!f->set->zones.n || (f->zone && f->leases.n))
+		return f->zone;
+	zone = zone_with_room(c, f, 0) ?: f->set->zones.v[0];
+	keep_to(c, f, zone);
+	return zone;
+}
+
 static void provide(struct cluster *c, const struct node *node,
 		    struct lease *lease)
 {
 	struct fleet *f = node->supply.fleet;
 
 	if (!lease) {
+		const char *zone = zone_for_new(c, f);
+
 		lease = lease_new(c, f, node->name, LEASE_CREATING);
-		if (f->set->zones.n)
-			str_set(&lease->zone,
-				zone_with_room(c, f, 0) ?: f->set->zones.v[0]);
+		str_set(&lease->zone, zone);
 		lease_save(c, lease);
 	} else if (lease->state == LEASE_STOPPED) {
 		lease_move(c, lease, LEASE_STARTING);
@@ -66,7 +132,10 @@ static void take_away(struct cluster *c, struct node *node, const char *why)
 static void keep(struct cluster *c, struct node *node, struct lease *lease)
 {
 	if (!lease || lease->state == LEASE_DELETING) {
-		take_away(c, node, "its machine is no longer in its set");
+		take_away(c, node,
+			  lease && is_astray(lease, node)
+				  ? "its set has moved to another zone"
+				  : "its machine is no longer in its set");
 	} else if (lease->state != LEASE_HELD) {
 		/* It has joined, though the provider's answer was lost. */
 		lease_begin_paying(lease, node->status.power_since);
@@ -100,7 +169,7 @@ void scaler_follow(struct cluster *c, struct node *node)
 
 	if (lease && lease->asked)
 		return;
-	if (lease && lease->spoilt)
+	if (lease && (lease->spoilt || is_astray(lease, node)))
 		lease_move(c, lease, LEASE_DELETING);
 	if (node->status.power == POWER_RISING)
 		provide(c, node, lease);
@@ -181,6 +250,11 @@ static bool try_next_zone(struct cluster *c, struct node *node,
 	f->zone_full_until[place] = c->now + ZONE_FULL_SECONDS;
 	/* Only onwards, or slow refusals would go round for ever. */
 	next = zone_with_room(c, f, place + 1);
+	if (f->zone && is_anchored(c, f))
+		return false;
+	/* A compact set that has tried the last zone starts over, later. */
+	if (f->zone)
+		keep_to(c, f, next ?: f->set->zones.v[0]);
 	if (!next)
 		return false;
 	cluster_log(c, "node %s: no capacity in zone %s, so %s is tried",

@@ -65,6 +65,7 @@ struct fleet {
 	bool listing;
 	int64_t list_at, listed_at, active_at;
 
+	const char *zone; /* the one of its zones that a compact set keeps to */
 	int64_t *zone_full_until; /* by the set's zones */
 	int64_t barred_until; /* its nodes that are off are given no jobs */
 	uint32_t refusals; /* in a row */
@@ -97,6 +98,8 @@ void scaler_add_open_stints(const struct cluster *c,
 
 /* scaler.c: what nodes ask of their machines, and what befalls them */
 void scaler_follow(struct cluster *c, struct node *node);
+/* After a restart: finds the zone that a compact set's machines are in. */
+void scaler_find_zone(struct cluster *c, struct fleet *f);
 /* Whether it is one that is always kept running, and could be started now. */
 bool scaler_wants_up(const struct node *node);
 void scaler_never_joined(struct cluster *c, struct node *node);

@@ -35,7 +35,8 @@ enum total_kind {
 	TOTAL_USED,
 	TOTAL_CAPACITY,
 	TOTAL_DOWN,
-	TOTAL_MACHINES /* of a node set, which stands as the account */
+	TOTAL_MACHINES, /* of a node set, which stands as the account */
+	TOTAL_POWERED_DOWN
 };
 
 /* The resource that holds a machine's price for an hour. */

@@ -53,6 +53,9 @@ check "no machine is left" '' "$(machines)$(ls c/machines)"
 check "every job was done once" "$(seq 80)" "$(sort -n "done")"
 check "as the records say" "80 COMPLETED 1 NODE_FAIL" "$(sacct -nPXD -o State | sort | uniq -c | xargs)"
 
+off() { sreport -nP -t seconds cluster Utilization start=now-2hours end=now+1hour format=PlannedDown | awk '{ print ($1 >= 50) }'; }
+soon "nodes that are off count as planned down" 1 off
+
 # At this price a second costs one unit.
 IFS='|' read -r set hours cost < <(sreport -nP cluster NodeSetUtilization start=now-2hours end=now+1hour format=NodeSet,NodeHours,Cost)
 check "sreport gives the set's hours and their cost" "burst $hours 1" \

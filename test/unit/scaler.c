@@ -10,7 +10,8 @@
 static struct cloud {
 	struct vec vms; /* struct vm; `message` is its set, and `address` is set
 			   while its agent runs */
-	const char *full_zones, *refusing_set;
+	const char *full_zones, *roomy_zone, *refusing_set;
+	uint32_t zone_holds; /* but for the roomy one; zero for no limit */
 	enum vm_fault fault; /* of every order but a listing */
 	uint32_t created, orders;
 } cloud;
@@ -21,6 +22,22 @@ static struct vm *vm_named(const char *name)
 		if (str_eq(vm->name, name))
 			return vm;
 	return NULL;
+}
+
+static uint32_t count_in(const char *zone)
+{
+	uint32_t n = 0;
+
+	EACH (const struct vm, vm, &cloud.vms)
+		n += str_eq(vm->zone, zone);
+	return n;
+}
+
+static bool is_full(const char *zone)
+{
+	return list_has(cloud.full_zones, zone) ||
+	       (cloud.zone_holds && !str_eq(zone, cloud.roomy_zone) &&
+		count_in(zone) >= cloud.zone_holds);
 }
 
 static struct vm *add_vm(const char *name, const char *set)
@@ -56,7 +73,7 @@ static struct vm create(const struct provider_order *order,
 		return (struct vm){ .state = VM_GONE,
 				    .fault = FAULT_QUOTA,
 				    .message = "over quota" };
-	if (order->zone && list_has(cloud.full_zones, order->zone))
+	if (order->zone && is_full(order->zone))
 		return (struct vm){ .state = VM_GONE, .fault = FAULT_CAPACITY };
 	vm = add_vm(asked->name, order->set->name);
 	vm->token = xstrdup(asked->token);
@@ -275,6 +292,45 @@ TEST(no_capacity_tries_the_next_zone_and_then_another_set)
 	stop(&r);
 }
 
+TEST(a_compact_set_keeps_to_one_zone)
+{
+	struct rig r;
+	uint32_t id, second;
+
+	start(&r, SET("a", "MaxDynamic=9 Zones=x,y,z Placement=compact")
+			  PARTITION_OF_ALL);
+	cloud.zone_holds = 2;
+	cloud.roomy_zone = "y";
+	id = rig_submit(&r, "-N3 --no-requeue");
+	pass(&r, 0);
+	assert_int_equal(rig_state(&r, id), RUNNING);
+	assert_int_equal(cloud.vms.n, 3);
+	assert_int_equal(count_in("y"), 3);
+
+	/* While a job runs there, it waits rather than spread. */
+	crash(&r, false);
+	pass(&r, 0);
+	cloud.full_zones = "y";
+	second = rig_submit(&r, "");
+	pass(&r, 0);
+	pass(&r, 100);
+	assert_int_equal(rig_state(&r, second), PENDING);
+	assert_int_equal(cloud.vms.n, 3);
+	cancel(&r, second);
+
+	/* Idle machines are given up for a job that needs more. */
+	cloud.roomy_zone = "z";
+	pass(&r, 100);
+	rig_exit(&r, id, 0);
+	second = rig_submit(&r, "-N4 --no-requeue");
+	for (int i = 0; i < 3; i++)
+		pass(&r, i > 0);
+	assert_int_equal(rig_state(&r, second), RUNNING);
+	assert_int_equal(cloud.vms.n, 4);
+	assert_int_equal(count_in("z"), 4);
+	stop(&r);
+}
+
 TEST(an_srun_waits_on_while_its_job_is_put_back)
 {
 	struct spec spec = { .kind = JOB_SRUN,
@@ -463,13 +519,31 @@ TEST(machines_that_no_node_needs_are_deleted)
 	stop(&r);
 }
 
+TEST(a_set_that_changes_its_subscription_clears_the_old_one)
+{
+	struct rig r;
+	uint32_t deletions = 0;
+
+	start(&r,
+	      SET("a", "Static=1 Option=subscription=old") PARTITION_OF_ALL);
+	pass(&r, 0);
+	r.conf = SET("a", "Static=1 Option=subscription=new") PARTITION_OF_ALL;
+	crash(&r, false);
+	EACH (const struct errand, e, &errands)
+		deletions +=
+			e->order.verb == PROVIDER_DELETE &&
+			strs_has(&e->order.set->options, "subscription=old");
+	assert_int_equal(deletions, 1);
+	stop(&r);
+}
+
 TEST(hours_and_cost_are_counted_by_set)
 {
 	const struct totals_query query = { 0, RIG_EPOCH * INT64_C(2),
 					    .by_set = true };
 	struct rollup rollup = { 0 };
 	struct totals totals;
-	struct sums seconds = { 0 };
+	struct sums seconds = { 0 }, off = { 0 };
 	struct rig r;
 	uint32_t id;
 
@@ -490,6 +564,11 @@ TEST(hours_and_cost_are_counted_by_set)
 	EACH (const struct total, t, &totals.rows)
 		if (t->kind == TOTAL_MACHINES && str_eq(t->account, "a"))
 			sums_add(&seconds, &t->seconds, 1);
+	EACH (const struct total, t, &totals.rows)
+		if (t->kind == TOTAL_POWERED_DOWN)
+			sums_add(&off, &t->seconds, 1);
+	assert_int_equal(off.nodes, 3600);
+	wire_clear(sums_schema, &off);
 	assert_int_equal(seconds.nodes, 3 * 3600);
 	assert_int_equal(sums_get(&seconds, SUM_OF_PRICE), 1.5 * 3600);
 	wire_clear(sums_schema, &seconds);
@@ -535,6 +614,10 @@ static void disturb(struct rig *r, uint64_t *seed)
 		rig_wait(r, below(seed, 20));
 }
 
+#define TWO_SETS(keys) \
+	SET("a", "MaxDynamic=3 Zones=x,y Spot=yes " keys) \
+	SET("b", "MaxDynamic=2 OnIdle=deallocate") PARTITION_OF_ALL
+
 TEST(whatever_happens_every_job_is_done_once_and_no_machine_runs_on)
 {
 	enum { SEEDS = 30, JOBS = 12, TURNS = 300 };
@@ -544,9 +627,8 @@ TEST(whatever_happens_every_job_is_done_once_and_no_machine_runs_on)
 		uint32_t ends[JOBS + 1] = { 0 };
 		struct rig r;
 
-		start(&r, SET("a", "MaxDynamic=3 Zones=x,y Spot=yes")
-				  SET("b", "MaxDynamic=2 OnIdle=deallocate")
-					  PARTITION_OF_ALL);
+		start(&r,
+		      first % 2 ? TWO_SETS("") : TWO_SETS("Placement=compact"));
 		for (uint32_t turn = 0; turn < TURNS; turn++) {
 			if (turn % (TURNS / JOBS) == 0)
 				rig_submit(&r, below(&seed, 3) ? "" : "-N3");
@@ -576,6 +658,7 @@ TEST(whatever_happens_every_job_is_done_once_and_no_machine_runs_on)
 MAIN(CASE(machines_come_with_jobs_and_go_when_idle),
      CASE(a_token_admits_its_own_machine_once),
      CASE(no_capacity_tries_the_next_zone_and_then_another_set),
+     CASE(a_compact_set_keeps_to_one_zone),
      CASE(an_srun_waits_on_while_its_job_is_put_back),
      CASE(a_set_that_refuses_is_asked_ever_less_often),
      CASE(throttled_orders_and_failed_deletions_are_given_again),
@@ -585,5 +668,6 @@ MAIN(CASE(machines_come_with_jobs_and_go_when_idle),
      CASE(a_deallocated_machine_is_started_again_or_replaced),
      CASE(a_listing_says_nothing_of_what_was_made_after_it),
      CASE(machines_that_no_node_needs_are_deleted),
+     CASE(a_set_that_changes_its_subscription_clears_the_old_one),
      CASE(hours_and_cost_are_counted_by_set),
      CASE(whatever_happens_every_job_is_done_once_and_no_machine_runs_on))

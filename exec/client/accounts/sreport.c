@@ -216,9 +216,10 @@ static void sort_totals(struct report *r, const struct totals *totals)
 			vec_add(&r->machines, t);
 			continue;
 		}
-		sums_add(t->kind == TOTAL_CAPACITY ? &r->capacity
-			 : t->kind == TOTAL_DOWN   ? &r->down
-						   : &r->allocated,
+		sums_add(t->kind == TOTAL_CAPACITY	 ? &r->capacity
+			 : t->kind == TOTAL_DOWN	 ? &r->down
+			 : t->kind == TOTAL_POWERED_DOWN ? &r->off
+							 : &r->allocated,
 			 &t->seconds, 1);
 		if (t->kind == TOTAL_USED && is_selected(r, t))
 			vec_add(&r->used, t);

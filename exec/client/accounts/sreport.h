@@ -28,7 +28,7 @@ struct report {
 	struct books_copy copy;
 	struct vec used; /* struct total, as the conditions select them */
 	struct vec machines; /* the same, for each node set */
-	struct sums capacity, down, allocated;
+	struct sums capacity, down, off, allocated;
 	struct totals *totals;
 	int least_time_width; /* so that clusters line up */
 };

@@ -80,13 +80,15 @@ static double seconds_of(const struct report *r, enum cell c,
 	double left = MAX(all - used, 0);
 	/* A draining node is counted as down while its jobs go on. */
 	double down = MIN(sums_get(&r->down, resource), left);
+	double off = MIN(sums_get(&r->off, resource), left - down);
 
 	if (c == C_USED || c == C_ALLOCATED)
 		return used;
-	return c == C_DOWN	 ? down
-	       : c == C_IDLE	 ? left - down
-	       : c == C_REPORTED ? all
-				 : 0;
+	return c == C_DOWN	     ? down
+	       : c == C_PLANNED_DOWN ? off
+	       : c == C_IDLE	     ? left - down - off
+	       : c == C_REPORTED     ? all
+				     : 0;
 }
 
 static void write_cell(const struct report *r, enum cell c,
