@@ -36,7 +36,7 @@ OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 UNITS := $(patsubst %.c,$(BUILD)/%,$(wildcard test/unit/*.c))
-HELPERS := $(BUILD)/test/cloud/order $(BUILD)/test/system/spout
+HELPERS := $(BUILD)/test/cloud/order $(BUILD)/test/system/spout $(BUILD)/test/web/flood
 GENERATOR := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/scale/*.c))
 
 TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy $(HELPERS:=.tidy)
@@ -131,9 +131,6 @@ test-metrics: all
 		cd $(BUILD)/prometheus && apt-get -qq download prometheus && dpkg -x prometheus_*.deb .; }
 	@PROMTOOL='$(abspath $(BUILD))/prometheus/usr/bin/promtool' $(MAKE) --no-print-directory test SUITES=web
 
-$(BUILD)/test/web/flood: $(BUILD)/test/web/flood.o $(BUILD)/libsluice.a
-	@$(CC) $(CFLAGS) $(OUR_LDFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
-
 .PHONY: bench-web
 bench-web: all
 	@$(MAKE) --no-print-directory $(BUILD)/test/web/flood
@@ -194,4 +191,4 @@ format:
 clean:
 	rm -rf build sluice
 
--include $(OBJECTS:.o=.d) $(UNITS:=.d) $(GENERATOR:.o=.d) $(BUILD)/test/cloud/order.d $(BUILD)/main.d
+-include $(OBJECTS:.o=.d) $(UNITS:=.d) $(GENERATOR:.o=.d) $(HELPERS:=.d) $(BUILD)/main.d

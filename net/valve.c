@@ -94,7 +94,7 @@ static void restart_some(struct valves *v, struct lane *lane)
 
 static void tick_soon(struct valves *v)
 {
-	if (v->lanes.n && !evtimer_pending(v->tick, NULL))
+	if (map_count(&v->lanes) && !evtimer_pending(v->tick, NULL))
 		event_add(v->tick,
 			  &(struct timeval){ .tv_usec =
 						     VALVE_TICK_MICROSECONDS });
@@ -123,7 +123,7 @@ static struct lane *lane_find(const struct valves *v, const struct conn *c,
 {
 	struct lane_key key = { c, uid };
 	struct lane *lane =
-		v->lanes.n ? map_get(&v->lanes, VAR_KEY(key)) : NULL;
+		map_count(&v->lanes) ? map_get(&v->lanes, VAR_KEY(key)) : NULL;
 
 	if (lane)
 		refresh(lane);
@@ -177,7 +177,7 @@ bool valve_is_clear(struct valves *v, struct conn *c, uint32_t uid)
 
 	if (lane)
 		return has_room(lane) && !lane->stopped.first;
-	user = v->users.n ? map_get(&v->users, VAR_KEY(key)) : NULL;
+	user = map_count(&v->users) ? map_get(&v->users, VAR_KEY(key)) : NULL;
 	return !user || user->bytes < QUOTA_BYTES;
 }
 
@@ -223,7 +223,7 @@ void valves_forget(struct valves *v, const struct conn *c)
 {
 	struct vec lanes = { 0 };
 
-	if (v->lanes.n)
+	if (map_count(&v->lanes))
 		map_values(&v->lanes, &lanes);
 	EACH (struct lane, lane, &lanes)
 		if (lane->key.conn == c)
@@ -233,7 +233,7 @@ void valves_forget(struct valves *v, const struct conn *c)
 
 void valves_free(struct valves *v)
 {
-	assert(!v->lanes.n);
+	assert(!map_count(&v->lanes));
 	map_free(&v->lanes, NULL);
 	map_free(&v->users, NULL);
 	if (v->tick)

@@ -146,7 +146,6 @@ int64_t promised_seconds(uint32_t time_limit);
 /* Works out every standing and the top priorities. It does so at most once a
  * second, and for a large tree less often, up to PriorityCalcPeriod. */
 void books_rank(struct books *b);
-void books_rank_now(struct books *b);
 
 /* limits.c */
 

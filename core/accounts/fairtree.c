@@ -107,7 +107,7 @@ static void rank_level(struct ranking *r, struct vec *level, uint32_t tied)
 	}
 }
 
-void books_rank_now(struct books *b)
+static void books_rank_now(struct books *b)
 {
 	struct ranking r = { b };
 	struct vec all = { 0 };

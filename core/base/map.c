@@ -48,7 +48,6 @@ void map_put(struct map *m, const void *key, size_t len, void *value)
 		e->len = len;
 		memcpy(e->key, key, len);
 		index_add(&m->index, &e->knot, entry_hash);
-		m->n++;
 	}
 	e->value = value;
 }
@@ -62,7 +61,6 @@ void *map_del(struct map *m, const void *key, size_t len)
 		return NULL;
 	value = e->value;
 	index_remove(&m->index, &e->knot, e->hash);
-	m->n--;
 	free(e);
 	return value;
 }
@@ -85,5 +83,4 @@ void map_free(struct map *m, void (*free_value)(void *))
 		}
 	}
 	index_free(&m->index);
-	m->n = 0;
 }

@@ -8,8 +8,12 @@
 
 struct map {
 	struct index index;
-	uint32_t n;
 };
+
+static inline uint32_t map_count(const struct map *m)
+{
+	return m->index.n;
+}
 
 void *map_get(const struct map *m, const void *key, size_t len);
 void map_put(struct map *m, const void *key, size_t len, void *value);

@@ -11,11 +11,11 @@ int check_node_count(const struct cluster *c, uint32_t more, struct err *err)
 	uint32_t most = MIN(c->site->conf.power.max_nodes ?: SITE_NODES_MAX,
 			    SITE_NODES_MAX);
 
-	if ((uint64_t)c->site->node_names.n + more > most)
+	if ((uint64_t)map_count(&c->site->node_names) + more > most)
 		return err_set(
 			err,
 			"the cluster may have %u nodes (MaxNodeCount), and has %u",
-			most, c->site->node_names.n);
+			most, map_count(&c->site->node_names));
 	return 0;
 }
 

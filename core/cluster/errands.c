@@ -183,12 +183,13 @@ void scaler_settle(struct cluster *c)
 			f->listed_at = c->now;
 			f->list_at =
 				c->now +
-				(f->leases.n || f->active_at + ACTIVE_SECONDS >
+				(map_count(&f->leases) ||
+						 f->active_at + ACTIVE_SECONDS >
 							 c->now
 					 ? LIST_ACTIVE_SECONDS
 					 : LIST_QUIET_SECONDS);
 		}
-		if (f->leases.n)
+		if (map_count(&f->leases))
 			f->list_at =
 				MIN(f->list_at, c->now + LIST_ACTIVE_SECONDS);
 		f->timer.fire = on_time;
@@ -336,7 +337,7 @@ static void take_listing(struct cluster *c, const struct open_errand *e,
 				map_get(&listed, STR_KEY(lease->name)));
 	vec_free(&leases);
 	map_free(&listed, NULL);
-	if (f->retired && !f->leases.n)
+	if (f->retired && !map_count(&f->leases))
 		fleet_drop(c, f);
 }
 

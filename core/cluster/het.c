@@ -154,8 +154,9 @@ static void add_group_vars(struct strs *vars, const struct job *j,
 			   const char *cluster)
 {
 	struct strs own = { 0 };
+	struct whole_job space;
 
-	job_vars(&own, j, cluster);
+	job_vars(&own, job_whole(j, &space), cluster);
 	EACH (const char, var, &own) {
 		int n = (int)strcspn(var, "=");
 

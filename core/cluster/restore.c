@@ -131,7 +131,7 @@ int cluster_restore(struct cluster *c, const struct batch *b, struct err *err)
 	EACH (const struct entry, entry, &b->entries)
 		if (restore_entry(c, entry, err) < 0)
 			return -1;
-	if (b->entries.n && c->amendments.n)
+	if (b->entries.n && map_count(&c->amendments))
 		site_changed(c);
 	if (cluster_absorb_nodes(c, err) < 0)
 		return -1;

@@ -11,7 +11,7 @@ SCHEMA(assoc, ASSOC)
 SCHEMA(account_user, ACCOUNT_USER)
 SCHEMA(qos, QOS)
 
-void ledger_clear(struct ledger *ledger)
+static void ledger_clear(struct ledger *ledger)
 {
 	wire_clear(ledger_schema, ledger);
 	wire_clear(sums_schema, &ledger->held);

@@ -89,8 +89,6 @@ struct ledger {
 };
 DECLARE(ledger)
 
-void ledger_clear(struct ledger *ledger);
-
 /* Where Fair Tree has placed an association. */
 #define STANDING(F) \
 	F(1, REAL, raw_usage) \

@@ -266,12 +266,6 @@ static int states_parse(const struct type *type UNUSED, void *member,
 	return rc;
 }
 
-static int node_names_parse(const struct type *type UNUSED, void *member,
-			    const char *text, struct err *err)
-{
-	return hostlist_expand(text, member, err);
-}
-
 static int numbers_parse(const struct type *type UNUSED, void *member,
 			 const char *text, struct err *err)
 {
@@ -310,4 +304,3 @@ const struct type type_numbers = { numbers_parse };
 const struct type type_bounds = { bounds_parse };
 const struct type type_job_refs = { refs_parse };
 const struct type type_states = { states_parse };
-const struct type type_node_names = { node_names_parse };

@@ -52,8 +52,7 @@ RECORD(filter, FILTER)
 	 STATE_BIT(SPECIAL_EXIT))
 
 /* For a filter's members. Repeats of an option add up. */
-extern const struct type type_job_refs, type_states, type_node_names,
-	type_numbers, type_bounds;
+extern const struct type type_job_refs, type_states, type_numbers, type_bounds;
 
 /* Adds a struct job_ref for each item of a comma list. */
 int job_refs_parse(const char *text, struct vec *refs, struct err *err);

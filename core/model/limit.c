@@ -29,7 +29,8 @@ static size_t class_of(const char *resource)
 	return i;
 }
 
-int resource_compare(const char *a, const char *b)
+/* cpu, mem, node and billing, and then the others by name. */
+static int resource_compare(const char *a, const char *b)
 {
 	return CMP(class_of(a), class_of(b)) ?: strcmp(a ?: "", b ?: "");
 }

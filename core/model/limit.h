@@ -78,8 +78,6 @@ void limits_print(struct buf *out, const struct vec *limits,
 		  enum limit_kind kind, const char *resource, bool stored);
 void limit_print_amount(struct buf *out, enum limit_kind kind,
 			const char *resource, uint64_t amount);
-/* cpu, mem, node and billing, and then the others by name. */
-int resource_compare(const char *a, const char *b);
 
 /* The reasons that limits give are numbered from here, above enum reason's. */
 enum { FIRST_LIMIT_REASON = 128 };

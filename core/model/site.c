@@ -93,7 +93,7 @@ int site_add_node(struct site *site, struct node *node, struct err *err)
 		return -1;
 	if (site_node(site, node->name))
 		return err_set(err, "node %s is defined twice", node->name);
-	if (site->node_names.n >= SITE_NODES_MAX)
+	if (map_count(&site->node_names) >= SITE_NODES_MAX)
 		return err_set(err, "the limit is %d nodes", SITE_NODES_MAX);
 	if (site->vacant.n) {
 		node->index = site->vacant.v[--site->vacant.n];

@@ -239,7 +239,7 @@ static uint32_t count_names(const struct move *m, enum books_entity entity)
 			if (order->entity == entity)
 				map_put(&names, STR_KEY(order->names.v[0]),
 					order);
-	n = names.n;
+	n = map_count(&names);
 	map_free(&names, NULL);
 	return n;
 }

@@ -94,7 +94,7 @@ int on_statistics(struct controller *ctl, struct call *call,
 	s.pending = c->npending;
 	s.running = c->nrunning;
 	s.uncommitted = outbox_is_in_round(&ctl->outbox) + cluster_is_dirty(c);
-	s.agents = ctl->sessions.n;
+	s.agents = map_count(&ctl->sessions);
 	s.threads = count_threads();
 	for (const struct link *link = ctl->outbox.held.first; link;
 	     link = link->next)

@@ -22,7 +22,7 @@ TEST(a_time_limit_stops_the_job)
 	assert_int_equal(rig_state(&r, id), TIMEOUT);
 	rig_wait(&r, 300);
 	assert_int_equal(rig_state(&r, id), NO_STATE);
-	assert_int_equal(r.c->blobs.n, 0);
+	assert_int_equal(map_count(&r.c->blobs), 0);
 	rig_stop(&r);
 }
 

@@ -62,7 +62,7 @@ TEST(folding_loses_nothing)
 		job_free(twin);
 		buf_free(&before);
 	}
-	assert_int_equal(shared.n, 0);
+	assert_int_equal(map_count(&shared), 0);
 	map_free(&shared, NULL);
 }
 

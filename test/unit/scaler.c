@@ -209,7 +209,7 @@ static uint32_t count_leases(const struct rig *r)
 	uint32_t n = 0;
 
 	EACH (const struct fleet, f, &r->c->scaler->fleets)
-		n += f->leases.n;
+		n += map_count(&f->leases);
 	return n;
 }
 
@@ -231,7 +231,7 @@ TEST(machines_come_with_jobs_and_go_when_idle)
 	assert_int_equal(cloud.vms.n, 3);
 	pass(&r, 1);
 	assert_int_equal(cloud.vms.n, 1);
-	assert_int_equal(r.c->members.n, 1);
+	assert_int_equal(map_count(&r.c->members), 1);
 	expect_node(&r, "a-1", "IDLE+CLOUD");
 	expect_node(&r, "a-2", "IDLE+CLOUD+POWERED_DOWN");
 	switch_off(&r, vm_named("a-1"), VM_GONE);
@@ -454,7 +454,7 @@ TEST(a_machine_that_never_joins_is_removed)
 	serve(&r);
 	rig_wait(&r, 100);
 	serve(&r);
-	assert_int_equal(cloud.vms.n + r.c->tokens.n, 0);
+	assert_int_equal(cloud.vms.n + map_count(&r.c->tokens), 0);
 	expect_node(&r, "a-1", "DOWN+CLOUD+POWERED_DOWN");
 	pass(&r, 1);
 	assert_string_equal(job_find(r.c, id)->node_list, "a-2");
@@ -515,7 +515,7 @@ TEST(machines_that_no_node_needs_are_deleted)
 	assert_int_equal(cloud.vms.n, 1);
 	assert_non_null(vm_named("a-1"));
 	assert_int_equal(cloud.created, 4);
-	assert_int_equal(r.c->scaler->fleets.n + r.c->members.n, 2);
+	assert_int_equal(r.c->scaler->fleets.n + map_count(&r.c->members), 2);
 	stop(&r);
 }
 
