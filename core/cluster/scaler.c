@@ -91,7 +91,7 @@ static const char *zone_for_new(struct cluster *c, struct fleet *f)
 {
 	const char *zone;
 
-	if (!f->set->zones.n || (f->zone && f->leases.n))
+	if (!f->set->zones.n || (f->zone && map_count(&f->leases)))
 		return f->zone;
 	zone = zone_with_room(c, f, 0) ?: f->set->zones.v[0];
 	keep_to(c, f, zone);

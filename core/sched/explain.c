@@ -128,7 +128,7 @@ static int explain_size(const struct need *need, const struct site *site,
 		if (rows[i].asked > most)
 			return err_code(
 				err, UNAVAILABLE,
-				"the job asks for %ju%s %s, and the most there is is %ju%s",
+				"the job asks for %ju%s %s, and the most on offer is %ju%s",
 				(uintmax_t)rows[i].asked, rows[i].unit,
 				rows[i].what, (uintmax_t)most, rows[i].unit);
 	}

@@ -160,7 +160,10 @@ static void bsub_directives(const char *script)
 			&err);
 	translation_free(&t);
 	request_clear(lsf_options, &request);
-	free(request.dependency); /* its row has a type of its own */
+	/* Their rows have types of their own. */
+	free(request.dependency);
+	free(request.output.path);
+	free(request.errors.path);
 }
 
 static void directives(const struct buf *in)

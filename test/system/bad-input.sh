@@ -10,8 +10,8 @@ before=$(pids)
 rejects "an unknown option" "unrecognized option '--ntask-per-node'; did you mean --ntasks-per-node?" \
 	sbatch --ntask-per-node=2 --wrap true
 rejects "a bad time" '"soon" is not a time' sbatch -t soon --wrap true
-rejects "too many CPUs" 'asks for 5 CPUs on a node, and the most there is is 4' sbatch -c5 --wrap true
-rejects "too much memory" 'asks for 9216M of memory on a node, and the most there is is 8000M' srun --mem=9G true
+rejects "too many CPUs" 'asks for 5 CPUs on a node, and the most on offer is 4' sbatch -c5 --wrap true
+rejects "too much memory" 'asks for 9216M of memory on a node, and the most on offer is 8000M' srun --mem=9G true
 rejects "a huge host list" 'more than the limit' sbatch -w 'n[1-99999999999]' --wrap true
 { echo '#!/bin/sh'; head -c 5000000 /dev/zero | tr '\0' '#'; } >large.sh
 rejects "a script over the limit" 'larger than the limit of 4194304 bytes' sbatch large.sh
