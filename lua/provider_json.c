@@ -15,16 +15,14 @@ static void push_json(lua_State *lua, json_t *json, int depth)
 	switch (depth < DEPTH_MAX ? json_typeof(json) : JSON_NULL) {
 	case JSON_OBJECT:
 		lua_newtable(lua);
-		json_object_foreach(json, key, item)
-		{
+		json_object_foreach (json, key, item) {
 			push_json(lua, item, depth + 1);
 			lua_setfield(lua, -2, key);
 		}
 		break;
 	case JSON_ARRAY:
 		lua_newtable(lua);
-		json_array_foreach(json, i, item)
-		{
+		json_array_foreach (json, i, item) {
 			push_json(lua, item, depth + 1);
 			lua_rawseti(lua, -2, (lua_Integer)i + 1);
 		}
