@@ -197,7 +197,8 @@ int join_main(char **args)
 	address = opts.operands.v[0];
 	open_token(opts.operands.v[1], &guest);
 	self = dynamic_node(o.name ?: short_hostname(), o.keys, &err);
-	must(self ? node_name_check(self->name, &err) : -1, &err);
+	if (!self || node_name_check(self->name, &err) < 0)
+		fatal("%s", err.msg);
 	self->features = o.features ?: self->features;
 	home = claim_home(&o, self->name);
 	folder = home_node(home, self->name);
