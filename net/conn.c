@@ -10,7 +10,9 @@
 enum {
 	READ_BYTES = 128 << 10,
 	/* An idle connection keeps no buffer that is larger. */
-	KEEP_BYTES = 4096,
+	KEEP_BYTES = 512,
+	/* One that holds no more is not to blame for its user's excess. */
+	HARMLESS_BYTES = 8192,
 	HANDSHAKE_SECONDS = 10,
 };
 
@@ -37,7 +39,7 @@ static bool recharge(struct conn *c)
 		return true;
 	c->quota->bytes += held - c->charged;
 	c->charged = held;
-	return c->quota->bytes <= QUOTA_BYTES || held <= 2 * KEEP_BYTES;
+	return c->quota->bytes <= QUOTA_BYTES || held <= HARMLESS_BYTES;
 }
 
 static void release(struct conn *c)

@@ -19,9 +19,8 @@ struct common {
 struct folded {
 	uint16_t given; /* a bit for each of own_texts */
 	bool works_in_place; /* its submit_dir is its work_dir, as most are */
-	uint32_t argc;
-	char *argv[]; /* with a NULL if any; then the texts, then the arguments
-		       */
+	uint8_t argc;
+	char texts[]; /* those given, and then the arguments */
 };
 
 static char **text_at(struct spec *spec, size_t i)
@@ -29,36 +28,26 @@ static char **text_at(struct spec *spec, size_t i)
 	return (char **)((char *)spec + own_texts[i]);
 }
 
-static size_t argv_slots(uint32_t argc)
-{
-	return argc ? argc + 1 : 0;
-}
-
-static char *first_text(const struct folded *f)
-{
-	return (char *)(f->argv + argv_slots(f->argc));
-}
-
-/* Takes the job's own texts out of the spec. */
+/* Takes the job's own texts out of the spec. A longer list of arguments than
+ * a whole_job has room for stays in it. */
 static struct folded *pack(struct spec *spec)
 {
-	size_t size = argv_slots(spec->argv.n) * sizeof(char *);
-	bool in_place =
-		spec->submit_dir && str_eq(spec->submit_dir, spec->work_dir);
-	struct folded *f;
+	struct folded head = {
+		.works_in_place = spec->submit_dir && str_eq(spec->submit_dir, spec->work_dir),
+		.argc = spec->argv.n <= FOLDED_ARGS_MAX ? spec->argv.n : 0,
+	}, *f;
+	size_t size = sizeof head;
 	char *end;
 
-	if (in_place)
+	if (head.works_in_place)
 		str_set(&spec->submit_dir, NULL);
-
 	for (size_t i = 0; i < LEN(own_texts); i++)
 		size += *text_at(spec, i) ? strlen(*text_at(spec, i)) + 1 : 0;
-	EACH (const char, argument, &spec->argv)
-		size += strlen(argument) + 1;
-	f = xcalloc(1, sizeof *f + size);
-	f->works_in_place = in_place;
-	f->argc = spec->argv.n;
-	end = first_text(f);
+	for (uint32_t i = 0; i < head.argc; i++)
+		size += strlen(spec->argv.v[i]) + 1;
+	f = xrealloc(NULL, size);
+	*f = head;
+	end = f->texts;
 	for (size_t i = 0; i < LEN(own_texts); i++) {
 		if (!*text_at(spec, i))
 			continue;
@@ -66,11 +55,10 @@ static struct folded *pack(struct spec *spec)
 		end = stpcpy(end, *text_at(spec, i)) + 1;
 		str_set(text_at(spec, i), NULL);
 	}
-	for (uint32_t i = 0; i < f->argc; i++) {
-		f->argv[i] = end;
+	for (uint32_t i = 0; i < f->argc; i++)
 		end = stpcpy(end, spec->argv.v[i]) + 1;
-	}
-	strs_free(&spec->argv);
+	if (f->argc)
+		strs_free(&spec->argv);
 	return f;
 }
 
@@ -136,10 +124,11 @@ void job_drop_folded(struct job *j)
 	j->user = NULL;
 }
 
-static struct spec *whole_spec(const struct job *j, struct spec *spec)
+static struct spec *whole_spec(const struct job *j, struct whole_job *space)
 {
+	struct spec *spec = &space->spec;
 	struct folded *f = j->folded;
-	char *text = first_text(f);
+	char *text = f->texts;
 
 	*spec = *j->spec;
 	for (uint32_t left = f->given; left; left &= left - 1) {
@@ -148,14 +137,20 @@ static struct spec *whole_spec(const struct job *j, struct spec *spec)
 	}
 	if (f->works_in_place)
 		spec->submit_dir = spec->work_dir;
+	for (uint32_t i = 0; i < f->argc; i++) {
+		space->argv[i] = text;
+		text += strlen(text) + 1;
+	}
+	space->argv[f->argc] = NULL;
 	if (f->argc)
-		spec->argv = (struct strs){ f->argv, f->argc };
+		spec->argv = (struct strs){ space->argv, f->argc };
 	return spec;
 }
 
 void job_unfold(struct job *j)
 {
-	struct spec borrowed, *spec;
+	struct whole_job borrowed;
+	struct spec *spec;
 	char *user;
 
 	if (!j->folded)
@@ -175,7 +170,7 @@ struct spec *job_own_spec(struct job *j)
 
 const char *job_name(const struct job *j)
 {
-	return j->folded ? first_text(j->folded) : j->spec->name;
+	return j->folded ? j->folded->texts : j->spec->name;
 }
 
 struct job *job_whole(const struct job *j, struct whole_job *space)
@@ -183,6 +178,6 @@ struct job *job_whole(const struct job *j, struct whole_job *space)
 	space->job = *j;
 	space->job.folded = NULL;
 	if (j->folded)
-		space->job.spec = whole_spec(j, &space->spec);
+		space->job.spec = whole_spec(j, space);
 	return &space->job;
 }

@@ -22,9 +22,12 @@ void job_drop_folded(struct job *j);
 
 const char *job_name(const struct job *j);
 
+enum { FOLDED_ARGS_MAX = 63 };
+
 struct whole_job {
 	struct job job;
 	struct spec spec;
+	char *argv[FOLDED_ARGS_MAX + 1];
 };
 
 /* A shallow copy with all of its spec, which lasts while the job is as it is.

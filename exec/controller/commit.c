@@ -140,6 +140,7 @@ static void begin_round(struct controller *ctl)
 	if (!outbox_begin_round(&ctl->outbox, ctl->cluster, &batch))
 		return;
 	event_del(ctl->linger);
+	huge_pages_advise();
 	if (!batch) {
 		mirror_beat(ctl->mirror, false, confirmed, ctl);
 		return;

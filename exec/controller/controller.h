@@ -178,3 +178,6 @@ bool policy_is_on(const struct controller *ctl);
 /* Takes the call's body, and makes the call once the policy has had its say. */
 void policy_consult(struct controller *ctl, struct call *call);
 void policy_stop(struct controller *ctl);
+
+/* huge_pages.c: to be called as the heap may have grown. */
+void huge_pages_advise(void);

@@ -39,6 +39,7 @@ static void log_line(void *arg UNUSED, const char *line)
 
 static int restore(void *cluster, const struct batch *b, struct err *err)
 {
+	huge_pages_advise();
 	return cluster_restore(cluster, b, err);
 }
 

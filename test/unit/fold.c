@@ -36,7 +36,9 @@ static struct job *random_job(uint64_t *seed)
 			str_set((char **)((char *)j->spec +
 					  schema->members[i].offset),
 				texts[below(seed, LEN(texts))]);
-	for (uint32_t n = below(seed, 4); n; n--)
+	for (uint32_t n =
+		     below(seed, 4) + below(seed, 2) * (FOLDED_ARGS_MAX - 1);
+	     n; n--)
 		strs_add(&job_own_spec(j)->argv, texts[2 + below(seed, 3)]);
 	return j;
 }
