@@ -284,14 +284,19 @@ void io_begin(struct shepherd *s)
 
 void io_hang_up(struct shepherd *s)
 {
+	pid_t pid;
+
 	if (!s->launch->how || !s->running || !has_terminal(s->tasks))
 		return;
-	/* The kernel ends the input before it signals, so its SIGHUP alone
-	 * could kill a shell that has begun to tidy up. */
-	if (s->tasks->pid)
-		kill(s->tasks->pid, SIGHUP);
+	pid = s->tasks->pid;
+	/* The kernel ends the input before it sends SIGHUP, which would kill a
+	 * shell that had begun to tidy up. So would a second one of ours. */
+	if (pid)
+		kill(pid, SIGSTOP);
 	io_close(s->tasks, STDIN_FILENO);
 	io_close(s->tasks, STDOUT_FILENO);
+	if (pid)
+		kill(pid, SIGCONT);
 }
 
 void io_receive(struct shepherd *s, const struct segment *segment)

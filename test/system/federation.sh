@@ -113,7 +113,9 @@ user scancel -M cow -n keyed
 check "of those that can run it" cow "$(held -M all -p cow | cut -d';' -f2)"
 rejects "and says why none can" "cluster bee: " user sbatch -M ant,bee -p cow --wrap true
 check "--wait has its exit code" 7 "$(status user timeout 60 sbatch -M cow --wait --wrap 'exit 7')"
-check "sreport makes one table" "Cluster|ant|cow" "$(sreport -P -M ant,cow cluster utilization start=today end=tomorrow format=cluster | tail -n+5 | paste -sd'|')"
+# A cluster has a row once it is a second old.
+reported() { sreport -P -M ant,cow cluster utilization start=today end=tomorrow format=cluster | tail -n+5 | paste -sd'|'; }
+soon "sreport makes one table" "Cluster|ant|cow" reported
 user scancel -M all --me
 sed -i /PrivateData/d bee.conf
 at bee scontrol reconfigure
