@@ -118,8 +118,6 @@ void job_vars(struct strs *vars, const struct job *j, const char *cluster)
 	text(vars, "JOB_LICENSES", spec->licenses);
 	text(vars, "JOB_PARTITION", job_partition(j));
 	text(vars, "JOB_DEPENDENCY", spec->dependency);
-	text(vars, "JOB_RESERVATION", spec->reservation);
-	text(vars, "JOB_LICENSES", spec->licenses);
 	text(vars, "JOB_CONSTRAINTS", spec->constraint);
 	text(vars, "JOB_EXTRA", spec->extra);
 	text(vars, "JOB_NODELIST,NODELIST", j->node_list);

@@ -7,6 +7,8 @@
 
 enum { ENTRY_BYTES = 16384, ENTRY_MAX_BYTES = 64 << 20 };
 
+SCHEMA(identity, IDENTITY)
+
 static void find_groups(struct identity *id)
 {
 	int n = 32;
@@ -38,11 +40,7 @@ int identity_find(struct identity *id, uint32_t uid, struct err *err)
 
 void identity_free(struct identity *id)
 {
-	free(id->name);
-	free(id->home);
-	free(id->shell);
-	u32s_free(&id->gids);
-	*id = (struct identity){ 0 };
+	wire_clear(identity_schema, id);
 }
 
 int identity_become(const struct identity *id, uint32_t gid, struct err *err)

@@ -3,14 +3,16 @@
  */
 #pragma once
 
-#include "core/base/err.h"
-#include "core/base/vec.h"
+#include "core/base/wire.h"
 
-struct identity {
-	uint32_t uid, gid;
-	char *name, *home, *shell;
-	struct u32s gids;
-};
+#define IDENTITY(F) \
+	F(1, U32, uid) \
+	F(2, U32, gid) \
+	F(3, STR, name) \
+	F(4, STR, home) \
+	F(5, STR, shell) \
+	F(6, U32S, gids)
+RECORD(identity, IDENTITY)
 
 int identity_find(struct identity *id, uint32_t uid, struct err *err);
 void identity_free(struct identity *id);

@@ -142,7 +142,8 @@ int runs_start(void *arg, const struct launch *launch, struct err *err)
 	if (!launch->how && !spool_takes(d, launch))
 		return START_DECLINED;
 	claim = claim_create(d->node.spool, &launch->run, err);
-	fd = claim < 0 ? -1 : spawner_spawn(d->spawner, claim, err);
+	fd = claim < 0 ? -1
+		       : spawner_spawn(d->spawner, launch->uid, claim, err);
 	if (claim >= 0)
 		close(claim);
 	if (fd < 0)

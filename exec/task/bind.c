@@ -197,4 +197,20 @@ static int exec_task(struct task *task, struct err *err)
 				     : 0;
 }
 
-const struct feature bind_feature = { .begin = begin, .exec_task = exec_task };
+static void forget(struct shepherd *s)
+{
+	for (uint32_t i = 0; the.cpus && i < s->ntasks; i++) {
+		bitmap_free(&the.cpus[i]);
+		bitmap_free(&the.numas[i]);
+	}
+	free(the.cpus);
+	free(the.numas);
+	bitmap_free(&the.step_cpus);
+	binding_free(&the.cpu);
+	binding_free(&the.memory);
+	memset(&the, 0, sizeof the);
+}
+
+const struct feature bind_feature = { .begin = begin,
+				      .exec_task = exec_task,
+				      .forget = forget };

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <signal.h>
-
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -296,6 +295,15 @@ static void leave(struct shepherd *s UNUSED)
 			remove_group(g);
 }
 
+static void forget(struct shepherd *s UNUSED)
+{
+	for (struct group *g = the.groups; g < the.groups + NCONTROLLERS; g++) {
+		free(g->job);
+		free(g->step);
+	}
+	memset(&the, 0, sizeof the);
+}
+
 static void kill_members(const char *dir)
 {
 	struct u32s pids = { 0 };
@@ -328,4 +336,5 @@ void cgroup_purge(const struct node_context *node, const struct run_id *run)
 
 const struct feature cgroup_feature = { .begin = begin,
 					.enter_task = enter_task,
-					.leave = leave };
+					.leave = leave,
+					.forget = forget };

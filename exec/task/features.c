@@ -49,6 +49,12 @@ void features_started(struct shepherd *s)
 		(*f)->started(s);
 }
 
+void features_reaped(const struct rusage *used)
+{
+	EACH_WITH (reaped, f)
+		(*f)->reaped(used);
+}
+
 void features_task_ended(struct task *task, uint32_t status)
 {
 	EACH_WITH (task_ended, f)
@@ -72,4 +78,10 @@ void features_leave(struct shepherd *s)
 {
 	EACH_WITH (leave, f)
 		(*f)->leave(s);
+}
+
+void features_forget(struct shepherd *s)
+{
+	EACH_WITH (forget, f)
+		(*f)->forget(s);
 }

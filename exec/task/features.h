@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "core/model/proto.h"
 
 struct shepherd;
@@ -23,14 +25,19 @@ struct feature {
 	int (*exec_task)(struct task *task, struct err *err);
 	/* In the shepherd, once it has forked the tasks. */
 	void (*started)(struct shepherd *s);
+	/* Any process has ended. If it is a task, task_ended() follows. */
+	void (*reaped)(const struct rusage *used);
 	void (*task_ended)(struct task *task, uint32_t status);
 	/* Any message from srun or from the agent. */
 	void (*receive)(struct shepherd *s, enum msg_type type, void *body);
 	/* The processes have gone. It may add to the result, and call
 	 * io_tell(). It is called even if begin() failed or was not reached. */
 	void (*end)(struct shepherd *s);
-	/* Last of all, just before the result is reported. */
+	/* Just before the result is reported. */
 	void (*leave)(struct shepherd *s);
+	/* After a batch step, if the shepherd may serve another: frees and
+	 * resets all that such a step has kept. */
+	void (*forget)(struct shepherd *s);
 };
 
 #define FEATURES(F) \
@@ -54,7 +61,9 @@ int features_before_task(struct task *task, struct err *err);
 int features_enter_task(struct task *task, struct err *err);
 int features_exec_task(struct task *task, struct err *err);
 void features_started(struct shepherd *s);
+void features_reaped(const struct rusage *used);
 void features_task_ended(struct task *task, uint32_t status);
 void features_receive(struct shepherd *s, enum msg_type type, void *body);
 void features_end(struct shepherd *s);
 void features_leave(struct shepherd *s);
+void features_forget(struct shepherd *s);

@@ -3,20 +3,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/base/wire.h"
 #include "core/os/file.h"
 
-/* A larger answer is not kept. */
+/* A larger answer is not handed back. */
 enum { FRESH_MS = 2000, KEPT = 8, ANSWER_MAX = 8192 };
 
 #define LOOKED_UP(F) \
 	F(1, I64, when) \
-	F(2, U32, uid) \
-	F(3, U32, gid) \
-	F(4, STR, name) \
-	F(5, STR, home) \
-	F(6, STR, shell) \
-	F(7, U32S, gids)
+	F(2, EMBED(identity), id)
 RECORD(looked_up, LOOKED_UP)
 SCHEMA(looked_up, LOOKED_UP)
 
@@ -35,7 +29,7 @@ static struct looked_up *place_for(uint32_t uid)
 	struct looked_up *oldest = known;
 
 	for (struct looked_up *user = known; user < known + KEPT; user++) {
-		if (user->name && user->uid == uid)
+		if (user->id.name && user->id.uid == uid)
 			return user;
 		if (user->when < oldest->when)
 			oldest = user;
@@ -54,36 +48,38 @@ void identities_collect(void)
 
 		if (wire_get(looked_up_schema, &user, bytes, n, &err) < 0)
 			abort();
-		place = place_for(user.uid);
-		wire_clear(looked_up_schema, place);
+		place = place_for(user.id.uid);
+		identity_free(&place->id);
 		*place = user;
 	}
 }
 
-static void hand_back(const struct identity *id)
+static int look_up(struct looked_up *user, uint32_t uid, struct err *err)
 {
 	struct buf bytes = { 0 };
 
-	wire_put(&bytes, looked_up_schema,
-		 &(struct looked_up){ clock_ms(), id->uid, id->gid, id->name,
-				      id->home, id->shell, id->gids });
-	if (bytes.len <= ANSWER_MAX)
+	identity_free(&user->id);
+	if (identity_find(&user->id, uid, err) < 0)
+		return -1;
+	user->when = clock_ms();
+	wire_put(&bytes, looked_up_schema, user);
+	if (answers[1] >= 0 && bytes.len <= ANSWER_MAX)
 		send(answers[1], bytes.p, bytes.len, MSG_NOSIGNAL);
 	buf_free(&bytes);
+	return 0;
 }
 
 int identities_find(struct identity *id, uint32_t uid, struct err *err)
 {
-	const struct looked_up *user = place_for(uid);
-	int rc = 0;
+	struct looked_up *user = place_for(uid);
+	bool fresh = user->id.name && user->id.uid == uid &&
+		     clock_ms() - user->when < FRESH_MS;
+	int rc = fresh ? 0 : look_up(user, uid, err);
 
-	if (user->name && user->uid == uid &&
-	    clock_ms() - user->when < FRESH_MS)
-		*id = (struct identity){ uid,	     user->gid,	  user->name,
-					 user->home, user->shell, user->gids };
-	else if ((rc = identity_find(id, uid, err)) == 0)
-		hand_back(id);
-	close(answers[0]);
-	close(answers[1]);
+	*id = user->id;
+	for (int end = 0; end < 2 && answers[end] >= 0; end++) {
+		close(answers[end]);
+		answers[end] = -1;
+	}
 	return rc;
 }

@@ -12,5 +12,6 @@
 /* In the spawner: once, and then before each fork. */
 void identities_open(void);
 void identities_collect(void);
-/* In a shepherd, once: identity_find(), or its answer of a moment ago. */
+/* In a shepherd: identity_find(), or its answer of a moment ago. The identity
+ * is borrowed until the next call. */
 int identities_find(struct identity *id, uint32_t uid, struct err *err);

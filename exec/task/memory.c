@@ -9,6 +9,7 @@
 #include "exec/task/features.h"
 
 static struct memory_account found;
+static struct event *timer;
 
 static uint64_t own_megabytes(const struct launch *l)
 {
@@ -54,10 +55,11 @@ static void started(struct shepherd *s)
 	const struct launch *l = s->launch;
 	bool kills_all = l->tuning.oom_kills_step == YES;
 
-	if (l->job_mem && confinement_limits_memory(&s->node->conf.confine) &&
-	    (kills_all || !cgroup_limits_memory()))
-		event_add(event_new(s->base, -1, EV_PERSIST, check, s),
-			  &(struct timeval){ .tv_sec = 1 });
+	if (!l->job_mem || !confinement_limits_memory(&s->node->conf.confine) ||
+	    (cgroup_limits_memory() && !kills_all))
+		return;
+	timer = event_new(s->base, -1, EV_PERSIST, check, s);
+	event_add(timer, &(struct timeval){ .tv_sec = 1 });
 }
 
 /* What it would have needed cannot be known: twice as much is a fair next try.
@@ -105,4 +107,14 @@ static void end(struct shepherd *s)
 	}
 }
 
-const struct feature memory_feature = { .started = started, .end = end };
+static void forget(struct shepherd *s UNUSED)
+{
+	if (timer)
+		event_free(timer);
+	timer = NULL;
+	found = (struct memory_account){ 0 };
+}
+
+const struct feature memory_feature = { .started = started,
+					.end = end,
+					.forget = forget };

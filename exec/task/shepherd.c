@@ -24,20 +24,6 @@ static void after(struct event *timer, int64_t seconds)
 	event_add(timer, &(struct timeval){ .tv_sec = seconds });
 }
 
-static _Noreturn void finish(struct shepherd *s)
-{
-	features_leave(s);
-	claim_record(s->claim, &s->result);
-	close(s->claim);
-	if (s->agent) {
-		conn_send(s->agent, MSG_RUN_ENDED, 0, &s->result);
-		conn_flush(s->agent);
-	}
-	if (s->result.stuck)
-		stuck_outlast(s);
-	_exit(0);
-}
-
 /* Once its claim is deleted, no agent will come for the last output. */
 void shepherd_check_done(struct shepherd *s)
 {
@@ -45,8 +31,8 @@ void shepherd_check_done(struct shepherd *s)
 		return;
 	if (s->abandoned || host_is_stopping || !stream_backlog(&s->stream) ||
 	    (!s->agent && claim_is_deleted(s->claim)))
-		finish(s);
-	if (!s->agent)
+		event_base_loopbreak(s->base);
+	else if (!s->agent)
 		after(s->sweep, ORPHAN_SECONDS);
 }
 
@@ -119,11 +105,14 @@ static void kill_family(struct shepherd *s)
 static void reap(int signal UNUSED, short what UNUSED, void *arg)
 {
 	struct shepherd *s = arg;
+	struct rusage used;
 	int status;
 	pid_t pid;
 
-	while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
+	while ((pid = wait4(-1, &status, WNOHANG, &used)) > 0) {
+		features_reaped(&used);
 		note_exit(s, pid, status);
+	}
 	if (pid < 0 && errno == ECHILD) {
 		wind_up(s);
 	} else if (!s->running) {
@@ -258,7 +247,7 @@ static void on_agent_gone(void *arg, const char *why UNUSED)
 	conn_free(s->agent);
 	s->agent = NULL;
 	shepherd_check_done(s);
-	if (s->door)
+	if (s->door || event_base_got_break(s->base))
 		return;
 	path = claim_path(s->node->spool, &s->launch->run, CLAIM_SOCKET);
 	fd = unix_listen(path, 0600, &err);
@@ -296,56 +285,135 @@ static struct launch *read_launch(int agent)
 	return launch;
 }
 
-static void open_loop(struct shepherd *s, int agent)
+static struct event_base *new_loop(void)
 {
 	struct event_config *config = event_config_new();
+	struct event_base *base;
 
 	/* A few descriptors for a short time: poll() costs less than epoll. */
 	event_config_avoid_method(config, "epoll");
 	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV |
 					      EVENT_BASE_FLAG_PRECISE_TIMER);
-	s->base = event_base_new_with_config(config);
+	base = event_base_new_with_config(config);
 	event_config_free(config);
-	s->limit = evtimer_new(s->base, on_time_up, s);
-	s->grace = evtimer_new(s->base, on_grace_over, s);
-	s->unkillable = evtimer_new(s->base, on_unkillable, s);
-	s->sweep = evtimer_new(s->base, reap, s);
-	event_add(evsignal_new(s->base, SIGCHLD, reap, s), NULL);
-	take_agent(s, agent);
-	io_init(s);
+	return base;
 }
 
-void shepherd_main(const struct node_context *node, int claim, int agent)
+/* What lasts from one step to the next. */
+static void settle_in(struct shepherd *s)
 {
-	struct shepherd s = { .node = node,
-			      .claim = claim,
-			      .launch = read_launch(agent),
-			      .script_errors = -1 };
-	struct err err;
-
-	if (!s.launch)
-		_exit(1);
-	s.result.run = s.launch->run;
 	setsid();
-	prctl(PR_SET_NAME, "sluice-shepherd");
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	sigaction(SIGTERM,
 		  &(struct sigaction){ .sa_sigaction = on_terminate,
 				       .sa_flags = SA_SIGINFO | SA_RESTART },
 		  NULL);
-	getrlimit(RLIMIT_NOFILE, &s.files);
+	getrlimit(RLIMIT_NOFILE, &s->files);
 	raise_file_limit();
-	open_loop(&s, agent);
-	set_limit(&s, s.launch->seconds_left);
-	if (claim_mark_started(claim, &err) < 0 || find_user(&s, &err) < 0 ||
-	    tasks_start(&s, &err) < 0) {
-		s.result.note = xasprintf("%s: %s", node->node, err.msg);
-		s.result.status = W_EXITCODE(1, 0);
-		s.result.state = FAILED;
-		log_error("job %u: %s", s.launch->run.job, err.msg);
-		family_signal(SIGKILL);
-		event_active(s.sweep, EV_TIMEOUT, 0);
+	s->base = new_loop();
+	event_add(evsignal_new(s->base, SIGCHLD, reap, s), NULL);
+}
+
+/* The spawner has reset all others, which would take 60 calls for each task. */
+void shepherd_yield_signals(void)
+{
+	static const int taken[] = { SIGCHLD, SIGPIPE, SIGTERM };
+	sigset_t none;
+
+	for (size_t i = 0; i < LEN(taken); i++)
+		signal(taken[i], SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void begin_step(struct shepherd *s, struct assignment work)
+{
+	struct err err;
+
+	prctl(PR_SET_NAME, "sluice-shepherd");
+	*s = (struct shepherd){ .node = s->node,
+				.base = s->base,
+				.files = s->files,
+				.claim = work.claim,
+				.launch = read_launch(work.agent),
+				.limit = evtimer_new(s->base, on_time_up, s),
+				.grace = evtimer_new(s->base, on_grace_over, s),
+				.unkillable =
+					evtimer_new(s->base, on_unkillable, s),
+				.sweep = evtimer_new(s->base, reap, s),
+				.reports = { -1, -1 },
+				.script_errors = -1 };
+	if (!s->launch)
+		_exit(1);
+	s->result.run = s->launch->run;
+	take_agent(s, work.agent);
+	io_init(s);
+	set_limit(s, s->launch->seconds_left);
+	if (claim_mark_started(s->claim, &err) == 0 &&
+	    find_user(s, &err) == 0 && tasks_start(s, &err) == 0)
+		return;
+	s->result.note = xasprintf("%s: %s", s->node->node, err.msg);
+	s->result.status = W_EXITCODE(1, 0);
+	s->result.state = FAILED;
+	log_error("job %u: %s", s->launch->run.job, err.msg);
+	family_signal(SIGKILL);
+	event_active(s->sweep, EV_TIMEOUT, 0);
+}
+
+/* Only a batch step that ran its course leaves no more than forget_step()
+ * frees. */
+static bool can_serve_another(const struct shepherd *s)
+{
+	return !s->launch->how && !s->streamed && !s->door &&
+	       !s->result.state && !s->result.stuck && !host_is_stopping;
+}
+
+/* Returns whether it is now a spare. The offer goes before the result, which
+ * is what brings the next launch. */
+static bool end_step(struct shepherd *s)
+{
+	bool spare;
+
+	features_leave(s);
+	claim_record(s->claim, &s->result);
+	close(s->claim);
+	spare = can_serve_another(s) && spare_offer(s->launch->uid);
+	if (s->agent) {
+		conn_send(s->agent, MSG_RUN_ENDED, 0, &s->result);
+		conn_flush(s->agent);
 	}
-	event_base_dispatch(s.base);
-	_exit(1);
+	if (s->result.stuck)
+		stuck_outlast(s);
+	return spare;
+}
+
+static void forget_step(struct shepherd *s)
+{
+	struct event *timers[] = { s->limit, s->grace, s->unkillable, s->sweep,
+				   s->relief };
+
+	prctl(PR_SET_NAME, "sluice-spare");
+	features_forget(s);
+	tasks_free(s);
+	for (size_t i = 0; i < LEN(timers); i++)
+		event_free(timers[i]);
+	conn_free(s->agent);
+	wire_clear(run_result_schema, &s->result);
+	message_free(MSG_LAUNCH, s->launch);
+}
+
+void shepherd_main(const struct node_context *node, struct assignment work)
+{
+	struct shepherd s = { .node = node };
+
+	settle_in(&s);
+	do {
+		begin_step(&s, work);
+		if (event_base_dispatch(s.base) != 0)
+			_exit(1);
+		if (!end_step(&s))
+			break;
+		forget_step(&s);
+	} while (spare_await(&work));
+	_exit(0);
 }

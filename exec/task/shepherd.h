@@ -2,7 +2,8 @@
  *
  * The shepherd owns the tasks, their time limit and their streams. It needs no
  * daemon to go on, and leaves its result in its claim for whichever agent comes
- * for it. It exits without freeing anything.
+ * for it. After a batch step it may serve another (spares.h). After any other
+ * it exits without freeing anything.
  */
 #pragma once
 
@@ -13,6 +14,7 @@
 #include "core/os/user.h"
 #include "core/text/lines.h"
 #include "exec/task/family.h"
+#include "exec/task/spares.h"
 #include "exec/task/spawner.h"
 #include "net/shortcut.h"
 
@@ -38,7 +40,7 @@ struct task {
 struct shepherd {
 	const struct node_context *node;
 	struct launch *launch;
-	struct identity user;
+	struct identity user; /* borrowed */
 	struct run_result result;
 	int claim;
 
@@ -48,6 +50,7 @@ struct shepherd {
 	struct event *limit, *grace, *sweep, *unkillable;
 	bool suspended;
 	bool stopping, abandoned, childless;
+	bool streamed; /* a segment has come, and may have left something */
 
 	struct task *tasks;
 	uint32_t ntasks, running;
@@ -71,10 +74,13 @@ struct shepherd {
 };
 
 /* shepherd.c */
-_Noreturn void shepherd_main(const struct node_context *node, int claim,
-			     int agent);
+_Noreturn void shepherd_main(const struct node_context *node,
+			     struct assignment work);
+/* In a child that was forked with all signals blocked: gives them their default
+ * actions, and unblocks them. */
+void shepherd_yield_signals(void);
 void shepherd_control(struct shepherd *s, const struct run_control *control);
-/* Exits if all processes have gone and srun has all of their output. */
+/* Ends the step if all processes have gone and srun has all of their output. */
 void shepherd_check_done(struct shepherd *s);
 
 /* stuck.c */
@@ -84,6 +90,7 @@ void stuck_outlast(struct shepherd *s); /* returns when they have gone */
 /* tasks.c */
 int tasks_start(struct shepherd *s, struct err *err);
 void tasks_read_reports(struct shepherd *s);
+void tasks_free(struct shepherd *s);
 /* The absolute path that a pattern stands for. */
 char *task_file_name(const struct shepherd *s, const char *pattern,
 		     uint32_t rank);

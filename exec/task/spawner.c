@@ -23,6 +23,7 @@ static void configure(struct node_context *context, const char *packet,
 
 	if (!info)
 		return;
+	spares_reset();
 	conf_free(&context->conf);
 	conf_init_from(&context->conf, &info->settings);
 	log_set_level(log_level_named(context->conf.agent_debug));
@@ -34,29 +35,45 @@ static void configure(struct node_context *context, const char *packet,
 	}
 }
 
+static void assign(const struct node_context *context, uint32_t uid,
+		   struct assignment work)
+{
+	if (spares_assign(uid, work))
+		return;
+	identities_collect();
+	if (fork() == 0) {
+		close(CHILD_FD);
+		spares_disown();
+		shepherd_main(context, work);
+	}
+}
+
 static _Noreturn void serve(struct node_context context)
 {
 	char *packet = xcalloc(1, PACKET_MAX);
 	int fds[PASSED_FDS_MAX];
+	uint32_t uid;
 	ssize_t n;
 
 	prctl(PR_SET_NAME, "sluice-spawner");
 
+	signals_reset();
+	signal(SIGPIPE, SIG_IGN);
 	/* The agent learns of a shepherd's end itself. */
 	signal(SIGCHLD, SIG_IGN);
 	conf_init(&context.conf);
 	hierarchy_settle(context.spool, context.node);
 	identities_open();
+	spares_reset();
 	while ((n = unix_receive(CHILD_FD, packet, PACKET_MAX, fds, 0)) > 0) {
 		if (fds[0] < 0) {
 			configure(&context, packet, n);
 			continue;
 		}
-		identities_collect();
-		if (fds[1] >= 0 && fork() == 0) {
-			close(CHILD_FD);
-			shepherd_main(&context, fds[0], fds[1]);
-		}
+		memcpy(&uid, packet, sizeof uid);
+		if (fds[1] >= 0)
+			assign(&context, uid,
+			       (struct assignment){ fds[0], fds[1] });
 		close(fds[0]);
 		close(fds[1]);
 	}
@@ -98,13 +115,14 @@ int spawner_configure(int spawner, const struct cluster_info *info,
 	return rc;
 }
 
-int spawner_spawn(int spawner, int claim, struct err *err)
+int spawner_spawn(int spawner, uint32_t uid, int claim, struct err *err)
 {
 	int ends[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_set(err, "cannot start a shepherd: %m");
-	if (unix_send(spawner, "", 1, (int[]){ claim, ends[1] }, 2) < 0) {
+	if (unix_send(spawner, &uid, sizeof uid, (int[]){ claim, ends[1] }, 2) <
+	    0) {
 		err_set(err, "cannot reach the spawner: %m");
 		close(ends[0]);
 		ends[0] = -1;

@@ -23,6 +23,6 @@ int spawner_start(const struct node_context *context, struct err *err);
 /* Later shepherds get these settings. */
 int spawner_configure(int spawner, const struct cluster_info *info,
 		      struct err *err);
-/* Gives the claim to a new shepherd, and returns the socket on which it
- * expects its launch. */
-int spawner_spawn(int spawner, int claim, struct err *err);
+/* Gives the claim to a shepherd for that user, and returns the socket on which
+ * it expects its launch. */
+int spawner_spawn(int spawner, uint32_t uid, int claim, struct err *err);

@@ -89,7 +89,7 @@ static _Noreturn void run_epilogs(struct task *task, const char *users,
 	struct buf output;
 	struct err err;
 
-	signals_reset();
+	shepherd_yield_signals();
 	if (features_enter_task(task, &err) < 0 ||
 	    identity_become(&s->user, l->gid, &err) < 0)
 		_exit(1);

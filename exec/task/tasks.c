@@ -112,7 +112,7 @@ static int prepare(struct shepherd *s, int ends[3], struct err *err)
 {
 	const struct launch *l = s->launch;
 
-	signals_reset();
+	shepherd_yield_signals();
 	if (l->how && l->how->terminal && isatty(ends[0]))
 		pty_take_control(ends[0]);
 	else
@@ -273,4 +273,15 @@ void tasks_read_reports(struct shepherd *s)
 			s->result.state = FAILED;
 		}
 	}
+}
+
+void tasks_free(struct shepherd *s)
+{
+	const int fds[] = { s->reports[0], s->reports[1], s->script_errors };
+
+	for (size_t i = 0; i < LEN(fds); i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
+	strs_free(&s->env);
+	free(s->tasks);
 }

@@ -20,6 +20,8 @@ struct tally {
 static struct {
 	struct tally *tasks; /* the latest, but the peaks of memory */
 	struct tally reaped; /* all processes that have ended */
+	struct tally unclaimed; /* those since the last task */
+	uint64_t read, written; /* by the shepherd's children until then */
 	struct tally strays; /* those that run, and have left their task */
 	uint64_t peak; /* of all tasks at once */
 	int64_t start;
@@ -32,23 +34,23 @@ static uint64_t microseconds(struct timeval t)
 	return t.tv_sec * UINT64_C(1000000) + t.tv_usec;
 }
 
-static struct tally count_reaped(void)
+/* The kernel adds a child's to its parent's process, but not to the thread. */
+static void count_reaped_io(uint64_t *read, uint64_t *written)
 {
-	struct rusage used;
-	struct tally t;
 	uint64_t own_read, own_written;
 
-	getrusage(RUSAGE_CHILDREN, &used);
-	t = (struct tally){ microseconds(used.ru_utime),
-			    microseconds(used.ru_stime), used.ru_majflt,
-			    .rss = used.ru_maxrss * UINT64_C(1024) };
-	/* The thread's are without its children's, and include our first look.
-	 */
-	process_read_io("self", &t.read, &t.written);
+	process_read_io("self", read, written);
 	process_read_io("thread-self", &own_read, &own_written);
-	t.read -= MIN(t.read, own_read);
-	t.written -= MIN(t.written, own_written);
-	return t;
+	*read -= MIN(*read, own_read);
+	*written -= MIN(*written, own_written);
+}
+
+static void add_rusage(struct tally *t, const struct rusage *used)
+{
+	t->user_time += microseconds(used->ru_utime);
+	t->system_time += microseconds(used->ru_stime);
+	t->faults += used->ru_majflt;
+	t->rss = MAX(t->rss, used->ru_maxrss * UINT64_C(1024));
 }
 
 static void add_process(struct tally *t, const struct member_process *p)
@@ -184,6 +186,7 @@ static int begin(struct shepherd *s, struct err *err UNUSED)
 
 	the.tasks = xcalloc(s->ntasks, sizeof *the.tasks);
 	the.start = clock_ms();
+	count_reaped_io(&the.read, &the.written);
 	if (seconds && seconds != INFINITE) {
 		the.interval_ms = seconds * UINT64_C(1000);
 		the.pause_ms = FIRST_SAMPLE_MS;
@@ -193,21 +196,22 @@ static int begin(struct shepherd *s, struct err *err UNUSED)
 	return 0;
 }
 
+static void reaped(const struct rusage *used)
+{
+	add_rusage(&the.reaped, used);
+	add_rusage(&the.unclaimed, used);
+}
+
 /* All that has been reaped since the last task counts as this one's. */
 static void task_ended(struct task *task, uint32_t status UNUSED)
 {
-	const struct tally *before = &the.reaped;
-	struct tally after = count_reaped();
+	uint64_t read = the.read, written = the.written;
 
-	update(&the.tasks[task - task->shepherd->tasks],
-	       (struct tally){ after.user_time - before->user_time,
-			       after.system_time - before->system_time,
-			       after.faults - before->faults,
-			       after.read - MIN(after.read, before->read),
-			       after.written -
-				       MIN(after.written, before->written),
-			       after.rss > before->rss ? after.rss : 0 });
-	the.reaped = after;
+	count_reaped_io(&the.read, &the.written);
+	the.unclaimed.read = the.read - MIN(the.read, read);
+	the.unclaimed.written = the.written - MIN(the.written, written);
+	update(&the.tasks[task - task->shepherd->tasks], the.unclaimed);
+	the.unclaimed = (struct tally){ 0 };
 }
 
 static void receive(struct shepherd *s, enum msg_type type, void *body)
@@ -230,17 +234,26 @@ static void receive(struct shepherd *s, enum msg_type type, void *body)
 static void end(struct shepherd *s)
 {
 	struct usage *used = &s->result.usage;
-	struct rusage all;
 
 	if (!the.tasks)
 		return;
 	*used = total(s);
-	getrusage(RUSAGE_CHILDREN, &all);
-	used->user_time = microseconds(all.ru_utime);
-	used->system_time = microseconds(all.ru_stime);
+	used->user_time = the.reaped.user_time;
+	used->system_time = the.reaped.system_time;
 	record(s, used, 0);
 }
 
-const struct feature usage_feature = {
-	.begin = begin, .task_ended = task_ended, .receive = receive, .end = end
-};
+static void forget(struct shepherd *s UNUSED)
+{
+	if (the.timer)
+		event_free(the.timer);
+	free(the.tasks);
+	memset(&the, 0, sizeof the);
+}
+
+const struct feature usage_feature = { .begin = begin,
+				       .reaped = reaped,
+				       .task_ended = task_ended,
+				       .receive = receive,
+				       .end = end,
+				       .forget = forget };
