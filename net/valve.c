@@ -122,8 +122,7 @@ static struct lane *lane_find(const struct valves *v, const struct conn *c,
 			      uint32_t uid)
 {
 	struct lane_key key = { c, uid };
-	struct lane *lane =
-		map_count(&v->lanes) ? map_get(&v->lanes, VAR_KEY(key)) : NULL;
+	struct lane *lane = map_get(&v->lanes, VAR_KEY(key));
 
 	if (lane)
 		refresh(lane);
@@ -177,7 +176,7 @@ bool valve_is_clear(struct valves *v, struct conn *c, uint32_t uid)
 
 	if (lane)
 		return has_room(lane) && !lane->stopped.first;
-	user = map_count(&v->users) ? map_get(&v->users, VAR_KEY(key)) : NULL;
+	user = map_get(&v->users, VAR_KEY(key));
 	return !user || user->bytes < QUOTA_BYTES;
 }
 

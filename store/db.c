@@ -7,6 +7,7 @@
 #include "core/os/file.h"
 
 enum { BUSY_MS = 10000 };
+enum { LOG_PAGES_LEAST = 1000, LOG_PAGES_MOST = 3000, LOG_COMMITS = 32 };
 
 int db_fail(const struct db *db, struct err *err)
 {
@@ -16,10 +17,25 @@ int db_fail(const struct db *db, struct err *err)
 		       sqlite3_errmsg(db->handle));
 }
 
+/* A checkpoint copies each page of the log once, however often it was written.
+ * So large commits, which mostly write the same pages, get a longer log. */
+static int checkpoint_if_due(void *arg, sqlite3 *handle, const char *name,
+			     int pages)
+{
+	struct db *db = arg;
+	int added = pages > db->log_pages ? pages - db->log_pages : pages;
+
+	db->log_pages = pages;
+	if (pages >= LOG_PAGES_MOST ||
+	    (pages >= LOG_PAGES_LEAST && pages / LOG_COMMITS >= added))
+		sqlite3_wal_checkpoint(handle, name);
+	return SQLITE_OK;
+}
+
 int db_open(struct db *db, const char *path, bool writes, struct err *err)
 {
 	const char *pragmas =
-		writes ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST"
+		writes ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192"
 		       : "PRAGMA query_only = ON";
 
 	if (sqlite3_open_v2(path, &db->handle,
@@ -28,6 +44,7 @@ int db_open(struct db *db, const char *path, bool writes, struct err *err)
 		return err_set(err, "cannot open %s: %s", path,
 			       sqlite3_errmsg(db->handle));
 	sqlite3_busy_timeout(db->handle, BUSY_MS);
+	sqlite3_wal_hook(db->handle, checkpoint_if_due, db);
 	return sqlite3_exec(db->handle, pragmas, NULL, NULL, NULL) == SQLITE_OK
 		       ? 0
 		       : db_fail(db, err);

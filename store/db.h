@@ -9,6 +9,7 @@
 
 struct db {
 	sqlite3 *handle;
+	int log_pages; /* after its last commit */
 	struct map statements; /* by the address of their text */
 };
 

@@ -1,7 +1,9 @@
 /* What the controller reads back for itself. */
+#include <pthread.h>
+
 #include "store/db.h"
 
-enum { ROWS_AT_ONCE = 1024 };
+enum { ROWS_AT_ONCE = 2048 };
 
 static void add_number(sqlite3_stmt *row, struct batch *b)
 {
@@ -45,12 +47,67 @@ static void add_step(sqlite3_stmt *row, struct batch *b)
 	vec_add(&b->steps, step);
 }
 
+typedef void add_fn(sqlite3_stmt *row, struct batch *b);
+
+struct reading {
+	struct db *db;
+	sqlite3_stmt *query;
+	add_fn *add;
+	struct batch rows;
+	int more; /* as db_next() says */
+	struct err err;
+};
+
+/* Replaces the rows with the next ones. */
+static void *read_rows(void *arg)
+{
+	struct reading *r = arg;
+
+	wire_clear(batch_schema, &r->rows);
+	for (int n = 0; n < ROWS_AT_ONCE &&
+			(r->more = db_next(r->db, r->query, &r->err)) > 0;
+	     n++)
+		r->add(r->query, &r->rows);
+	return NULL;
+}
+
+/* While one slice is loaded, a thread reads the next. */
+static int load_rows(struct reading *r, store_load_fn *load, void *arg,
+		     struct err *err)
+{
+	struct batch slice = { 0 };
+	bool last = false;
+	int rc = 0;
+
+	read_rows(r);
+	while (rc == 0 && r->more >= 0 && !last) {
+		struct batch spent = slice;
+		pthread_t reader;
+		bool ahead;
+
+		slice = r->rows;
+		r->rows = spent;
+		last = !r->more;
+		ahead = !last &&
+			pthread_create(&reader, NULL, read_rows, r) == 0;
+		rc = load(arg, &slice, err);
+		if (ahead)
+			pthread_join(reader, NULL);
+		else if (!last)
+			read_rows(r);
+	}
+	sqlite3_reset(r->query);
+	wire_clear(batch_schema, &slice);
+	wire_clear(batch_schema, &r->rows);
+	return rc == 0 && r->more < 0 ? err_set(err, "%s", r->err.msg) : rc;
+}
+
 int store_load(struct store *s, int64_t horizon, store_load_fn *load, void *arg,
 	       struct err *err)
 {
 	static const struct {
 		const char *sql, *types;
-		void (*add)(sqlite3_stmt *row, struct batch *b);
+		add_fn *add;
 	} parts[] = {
 		{ "SELECT number FROM last_batch", "", add_number },
 		{ "SELECT kind, key, body FROM entries", "", add_entry },
@@ -62,25 +119,12 @@ int store_load(struct store *s, int64_t horizon, store_load_fn *load, void *arg,
 	};
 
 	for (size_t i = 0; i < LEN(parts); i++) {
-		sqlite3_stmt *query = db_query(&s->loop, err, parts[i].sql,
-					       parts[i].types, horizon);
-		int more = 1;
+		struct reading r = { &s->loop,
+				     db_query(&s->loop, err, parts[i].sql,
+					      parts[i].types, horizon),
+				     parts[i].add };
 
-		while (more > 0) {
-			struct batch b = { 0 };
-
-			for (int n = 0;
-			     n < ROWS_AT_ONCE &&
-			     (more = db_next(&s->loop, query, err)) > 0;
-			     n++)
-				parts[i].add(query, &b);
-			if (more >= 0 && load(arg, &b, err) < 0) {
-				sqlite3_reset(query);
-				more = -1;
-			}
-			wire_clear(batch_schema, &b);
-		}
-		if (more < 0)
+		if (!r.query || load_rows(&r, load, arg, err) < 0)
 			return -1;
 	}
 	return 0;

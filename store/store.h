@@ -28,7 +28,8 @@ void store_submit(struct store *s, struct batch *b, store_done *done,
 /* These three read on the calling thread, and see what has been committed. */
 typedef int store_load_fn(void *arg, const struct batch *b, struct err *err);
 /* Hands over all entries, the hashes of all blobs, the jobs that were not done
- * before `horizon`, and the steps that have not ended, in that order. */
+ * before `horizon`, and the steps that have not ended, in that order. Meanwhile
+ * `load` must not read from the store. */
 int store_load(struct store *s, int64_t horizon, store_load_fn *load, void *arg,
 	       struct err *err);
 int store_read_blob(struct store *s, const struct hash *hash, struct buf *out,

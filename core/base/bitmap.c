@@ -1,12 +1,20 @@
 #include "core/base/bitmap.h"
 
+static void clear_from(struct bitmap *b, uint32_t first)
+{
+	if (first < b->n)
+		memset(b->words + first, 0, (b->n - first) * sizeof *b->words);
+}
+
 static void widen(struct bitmap *b, uint32_t n)
 {
-	if (n <= b->n)
+	uint32_t had = b->n;
+
+	if (n <= had)
 		return;
 	b->words = xrealloc(b->words, n * sizeof *b->words);
-	memset(b->words + b->n, 0, (n - b->n) * sizeof *b->words);
 	b->n = n;
+	clear_from(b, had);
 }
 
 static uint64_t word(const struct bitmap *b, uint32_t i)
@@ -96,21 +104,25 @@ void bitmap_or(struct bitmap *b, const struct bitmap *other)
 
 void bitmap_and(struct bitmap *b, const struct bitmap *other)
 {
-	for (uint32_t i = 0; i < b->n; i++)
-		b->words[i] &= word(other, i);
+	uint32_t n = MIN(b->n, other->n);
+
+	for (uint32_t i = 0; i < n; i++)
+		b->words[i] &= other->words[i];
+	clear_from(b, n);
 }
 
 void bitmap_minus(struct bitmap *b, const struct bitmap *other)
 {
-	for (uint32_t i = 0; i < b->n; i++)
-		b->words[i] &= ~word(other, i);
+	for (uint32_t i = 0, n = MIN(b->n, other->n); i < n; i++)
+		b->words[i] &= ~other->words[i];
 }
 
 void bitmap_assign(struct bitmap *b, const struct bitmap *other)
 {
 	widen(b, other->n);
-	for (uint32_t i = 0; i < b->n; i++)
-		b->words[i] = word(other, i);
+	if (other->n)
+		memmove(b->words, other->words, other->n * sizeof *b->words);
+	clear_from(b, other->n);
 }
 
 void bitmap_free(struct bitmap *b)

@@ -5,6 +5,12 @@
 
 #include "core/base/mem.h"
 
+/* Borrowed bytes. */
+struct slice {
+	const char *p;
+	size_t len;
+};
+
 struct buf {
 	char *p;
 	size_t len, cap;

@@ -1,6 +1,6 @@
 #include "core/base/index.h"
 
-enum { FIRST_BUCKETS = 8 };
+enum { FIRST_BUCKETS = 8, LOOK_AHEAD = 4 };
 
 static uint64_t mix(uint64_t h, uint64_t word)
 {
@@ -36,7 +36,7 @@ static struct knot **bucket_of(const struct index *x, uint32_t hash)
 }
 
 /* One more bucket takes its share of one older bucket. */
-static void grow(struct index *x, knot_hash *hash)
+static void grow(struct index *x)
 {
 	uint32_t added = x->cap, span;
 	struct knot **at, **end;
@@ -50,8 +50,11 @@ static void grow(struct index *x, knot_hash *hash)
 	if (added == span / 2)
 		x->buckets = xrealloc(x->buckets, span * sizeof(void *));
 	end = &x->buckets[added];
-	for (at = &x->buckets[added - span / 2]; *at;) {
-		if (bucket_of(x, hash(*at)) == &x->buckets[added]) {
+	at = &x->buckets[added - span / 2];
+	/* Items are far apart, so fetch those that are soon to be moved. */
+	__builtin_prefetch(at[LOOK_AHEAD]);
+	while (*at) {
+		if (bucket_of(x, (*at)->hash) == &x->buckets[added]) {
 			*end = *at;
 			end = &(*at)->next;
 			*at = *end;
@@ -67,20 +70,20 @@ struct knot *index_chain(const struct index *x, uint32_t hash)
 	return x->n ? *bucket_of(x, hash) : NULL;
 }
 
-void index_add(struct index *x, struct knot *knot, knot_hash *hash)
+void index_add(struct index *x, struct knot *knot, uint32_t hash)
 {
 	struct knot **bucket;
 
 	if (x->n++ >= x->cap)
-		grow(x, hash);
-	bucket = bucket_of(x, hash(knot));
-	knot->next = *bucket;
+		grow(x);
+	bucket = bucket_of(x, hash);
+	*knot = (struct knot){ *bucket, hash };
 	*bucket = knot;
 }
 
-void index_remove(struct index *x, struct knot *knot, uint32_t hash)
+void index_remove(struct index *x, struct knot *knot)
 {
-	struct knot **at = x->n ? bucket_of(x, hash) : NULL;
+	struct knot **at = x->n ? bucket_of(x, knot->hash) : NULL;
 
 	while (at && *at && *at != knot)
 		at = &(*at)->next;

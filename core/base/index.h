@@ -9,6 +9,7 @@
 
 struct knot {
 	struct knot *next;
+	uint32_t hash;
 };
 
 struct index {
@@ -16,13 +17,11 @@ struct index {
 	uint32_t n, cap;
 };
 
-typedef uint32_t knot_hash(const struct knot *knot);
-
 uint32_t key_hash(const void *key, size_t len);
 
 /* The first of a chain that has all items of that hash; NULL if it is empty. */
 struct knot *index_chain(const struct index *x, uint32_t hash);
-void index_add(struct index *x, struct knot *knot, knot_hash *hash);
+void index_add(struct index *x, struct knot *knot, uint32_t hash);
 /* Does nothing if the item is not there. */
-void index_remove(struct index *x, struct knot *knot, uint32_t hash);
+void index_remove(struct index *x, struct knot *knot);
 void index_free(struct index *x); /* but not its items */

@@ -3,7 +3,7 @@
 struct map_entry {
 	struct knot knot;
 	void *value;
-	uint32_t hash, len;
+	uint32_t len;
 	char key[];
 };
 
@@ -12,19 +12,14 @@ static struct map_entry *entry_at(const struct knot *knot)
 	return OWNER(knot, struct map_entry, knot);
 }
 
-static uint32_t entry_hash(const struct knot *knot)
-{
-	return entry_at(knot)->hash;
-}
-
 static struct map_entry *find(const struct map *m, const void *key, size_t len)
 {
-	uint32_t hash = key_hash(key, len);
+	uint32_t hash = m->index.n ? key_hash(key, len) : 0;
 
 	for (struct knot *k = index_chain(&m->index, hash); k; k = k->next) {
 		struct map_entry *e = entry_at(k);
 
-		if (e->hash == hash && e->len == len &&
+		if (k->hash == hash && e->len == len &&
 		    memcmp(e->key, key, len) == 0)
 			return e;
 	}
@@ -44,10 +39,10 @@ void map_put(struct map *m, const void *key, size_t len, void *value)
 
 	if (!e) {
 		e = xcalloc(1, sizeof *e + len);
-		e->hash = key_hash(key, len);
+
 		e->len = len;
 		memcpy(e->key, key, len);
-		index_add(&m->index, &e->knot, entry_hash);
+		index_add(&m->index, &e->knot, key_hash(key, len));
 	}
 	e->value = value;
 }
@@ -60,7 +55,7 @@ void *map_del(struct map *m, const void *key, size_t len)
 	if (!e)
 		return NULL;
 	value = e->value;
-	index_remove(&m->index, &e->knot, e->hash);
+	index_remove(&m->index, &e->knot);
 	free(e);
 	return value;
 }

@@ -34,13 +34,40 @@ void tree_insert(struct tree *t, struct twig *twig, twig_before *before)
 	struct twig **slot = &t->root;
 
 	*twig = (struct twig){ 0 };
+	if (!t->last || !before(twig, t->last)) {
+		twig->up = t->last;
+		slot = t->last ? &t->last->kids[1] : slot;
+		t->last = twig;
+	}
 	while (*slot) {
 		twig->up = *slot;
 		slot = &twig->up->kids[!before(twig, twig->up)];
 	}
 	*slot = twig;
+	if (!t->first || slot == &t->first->kids[0])
+		t->first = twig;
 	while (twig->up && height(twig) > height(twig->up))
 		lift(t, twig);
+}
+
+/* The one just after it, or else just before. */
+static struct twig *neighbour(const struct twig *twig, bool after)
+{
+	struct twig *near = twig->kids[after];
+
+	if (near) {
+		while (near->kids[!after])
+			near = near->kids[!after];
+		return near;
+	}
+	while (twig->up && twig->up->kids[after] == twig)
+		twig = twig->up;
+	return twig->up;
+}
+
+struct twig *twig_next(const struct twig *twig)
+{
+	return neighbour(twig, true);
 }
 
 void tree_remove(struct tree *t, struct twig *twig)
@@ -49,6 +76,10 @@ void tree_remove(struct tree *t, struct twig *twig)
 
 	if (!twig->up && t->root != twig)
 		return;
+	if (t->first == twig)
+		t->first = neighbour(twig, true);
+	if (t->last == twig)
+		t->last = neighbour(twig, false);
 	while (twig->kids[0] && twig->kids[1])
 		lift(t,
 		     twig->kids[height(twig->kids[1]) > height(twig->kids[0])]);
@@ -57,25 +88,4 @@ void tree_remove(struct tree *t, struct twig *twig)
 	if (heir)
 		heir->up = twig->up;
 	*twig = (struct twig){ 0 };
-}
-
-static struct twig *leftmost(struct twig *twig)
-{
-	while (twig && twig->kids[0])
-		twig = twig->kids[0];
-	return twig;
-}
-
-struct twig *tree_first(const struct tree *t)
-{
-	return leftmost(t->root);
-}
-
-struct twig *twig_next(const struct twig *twig)
-{
-	if (twig->kids[1])
-		return leftmost(twig->kids[1]);
-	while (twig->up && twig->up->kids[1] == twig)
-		twig = twig->up;
-	return twig->up;
 }

@@ -4,6 +4,17 @@
 
 enum { KEY_SIZED = 1, KEY_MUST = 2, VARINT_MAX = 10 };
 
+/* Of a number or a hash, or of the pointer that another member begins with. */
+static const uint8_t widths[] = {
+	[W_BOOL] = 1,
+	[W_U8] = 1,
+	[W_U32... W_I32] = 4,
+	[W_U64... W_REAL] = 8,
+	[W_STR... W_BYTES] = sizeof(void *),
+	[W_HASH] = sizeof(struct hash),
+	[W_BITS... W_LIST] = sizeof(void *),
+};
+
 struct hash hash_bytes(const void *data, size_t len)
 {
 	struct hash hash;
@@ -19,32 +30,26 @@ bool hash_is_set(const struct hash *hash)
 	return memcmp(hash, &none, sizeof none) != 0;
 }
 
-/* Most members of most records are not given, so walks ask this first. Text,
- * records and containers all begin with a pointer that is NULL until then. */
-static inline bool is_unset(enum wire_kind kind, const void *at)
+/* Most members of most records are not given, so walks ask this first, and it
+ * avoids branching on the kind. Text, records and containers all begin with a
+ * pointer that is NULL until then. */
+static inline bool is_unset(const struct schema *s, const struct member *m,
+			    const void *record)
 {
-	const void *pointer;
-	uint64_t bits;
+	static const uint8_t ones[2 * sizeof(uint64_t)] = {
+		255, 255, 255, 255, 255, 255, 255, 255
+	};
+	const char *at = (const char *)record + m->offset;
+	uint64_t word = 0, mask;
 
-	switch (kind) {
-	case W_BOOL:
-	case W_U8:
-		return !*(const uint8_t *)at;
-	case W_U32:
-	case W_I32:
-		return !*(const uint32_t *)at;
-	case W_U64:
-	case W_I64:
-	case W_REAL:
-		memcpy(&bits, at, sizeof bits);
-		return !bits;
-	case W_HASH:
-	case W_EMBED:
+	if (m->kind == W_HASH || m->kind == W_EMBED)
 		return false;
-	default:
-		memcpy(&pointer, at, sizeof pointer);
-		return !pointer;
-	}
+	if (m->offset + sizeof word <= s->size)
+		memcpy(&word, at, sizeof word);
+	else
+		memcpy(&word, at, widths[m->kind]);
+	memcpy(&mask, ones + sizeof mask - widths[m->kind], sizeof mask);
+	return !(word & mask);
 }
 
 /* Writing */
@@ -64,7 +69,8 @@ static void put_varint(struct buf *out, uint64_t v)
 	buf_grew(out, varint((uint8_t *)buf_room(out, VARINT_MAX), v));
 }
 
-static void put_key(struct buf *out, uint32_t tag, bool sized, uint64_t v)
+static inline void put_key(struct buf *out, uint32_t tag, bool sized,
+			   uint64_t v)
 {
 	uint8_t *p = (uint8_t *)buf_room(out, (size_t)2 * VARINT_MAX);
 	size_t n = varint(p, (tag & ~MUST) << 2 | (tag & MUST ? KEY_MUST : 0) |
@@ -209,7 +215,7 @@ void wire_put(struct buf *out, schema_fn *schema, const void *record)
 	const struct schema *s = schema();
 
 	for (const struct member *m = s->members, *end = m + s->n; m < end; m++)
-		if (!is_unset(m->kind, (const char *)record + m->offset))
+		if (!is_unset(s, m, record))
 			put_one(out, m, (const char *)record + m->offset);
 }
 
@@ -245,16 +251,14 @@ static inline uint64_t rd_varint(struct rd *r)
 {
 	uint64_t v = 0;
 
-	if (r->left && !r->bad && *r->p < 0x80)
-		return *rd_take(r, 1);
-	for (int shift = 0; shift < 64; shift += 7) {
-		const uint8_t *p = rd_take(r, 1);
-
-		if (!p)
-			return 0;
-		v |= (uint64_t)(*p & 0x7f) << shift;
-		if (*p < 0x80)
+	for (size_t i = 0, n = r->bad ? 0 : MIN(r->left, VARINT_MAX); i < n;
+	     i++) {
+		v |= (uint64_t)(r->p[i] & 0x7f) << 7 * i;
+		if (r->p[i] < 0x80) {
+			r->p += i + 1;
+			r->left -= i + 1;
 			return v;
+		}
 	}
 	r->bad = true;
 	return 0;
@@ -315,6 +319,15 @@ static int get_nested(const struct member *m, void *at, struct rd *r,
 	return get_record(m->schema, record, r, budget);
 }
 
+static char *get_text(const struct rd *r)
+{
+	char *text = xrealloc(NULL, r->left + 1);
+
+	memcpy(text, r->p, r->left);
+	text[r->left] = '\0';
+	return text;
+}
+
 static bool get_flat(const struct member *m, void *at, struct rd *r)
 {
 	const char *p = (const char *)r->p;
@@ -322,10 +335,10 @@ static bool get_flat(const struct member *m, void *at, struct rd *r)
 	switch (m->kind) {
 	case W_STR:
 		free(*(char **)at);
-		*(char **)at = xstrndup(p, r->left);
-		return strlen(*(char **)at) == r->left;
+		*(char **)at = get_text(r);
+		return !memchr(p, 0, r->left);
 	case W_STRS:
-		strs_give(at, xstrndup(p, r->left));
+		strs_give(at, get_text(r));
 		return !memchr(p, 0, r->left);
 	case W_BYTES:
 		buf_cut(at, 0);
@@ -445,6 +458,22 @@ int wire_each(uint32_t tag, schema_fn *schema, const void *data, size_t len,
 	return 0;
 }
 
+bool wire_step(struct wire_walk *w)
+{
+	struct rd r = { (const uint8_t *)w->rest.p, w->rest.len, false };
+	uint64_t key = rd_varint(&r), size = rd_varint(&r);
+	const char *value =
+		key & KEY_SIZED ? (const char *)rd_take(&r, size) : NULL;
+
+	if (r.bad)
+		return false;
+	w->member = find_member(w->schema, key >> 2, &w->last);
+	w->all = (struct slice){ w->rest.p, w->rest.len - r.left };
+	w->value = (struct slice){ value, value ? size : 0 };
+	w->rest = (struct slice){ (const char *)r.p, r.left };
+	return true;
+}
+
 /* Copying and freeing */
 
 void wire_merge(schema_fn *schema, void *to, const void *from)
@@ -469,13 +498,6 @@ void *wire_dup(schema_fn *schema, const void *record)
 
 static void clear_one(const struct member *m, void *at)
 {
-	static const uint8_t sizes[] = {
-		[W_BOOL] = 1, [W_U8] = 1,
-		[W_U32] = 4,  [W_I32] = 4,
-		[W_U64] = 8,  [W_I64] = 8,
-		[W_REAL] = 8, [W_HASH] = sizeof(struct hash)
-	};
-
 	switch (m->kind) {
 	case W_STR:
 		str_set(at, NULL);
@@ -503,7 +525,7 @@ static void clear_one(const struct member *m, void *at)
 		wire_free_all(m->schema, at);
 		break;
 	default:
-		memset(at, 0, sizes[m->kind]);
+		memset(at, 0, widths[m->kind]);
 	}
 }
 
@@ -517,7 +539,7 @@ void wire_clear(schema_fn *schema, void *record)
 	const struct schema *s = schema();
 
 	for (const struct member *m = s->members, *end = m + s->n; m < end; m++)
-		if (!is_unset(m->kind, (char *)record + m->offset))
+		if (!is_unset(s, m, record))
 			clear_one(m, (char *)record + m->offset);
 }
 

@@ -125,6 +125,19 @@ void *wire_new(schema_fn *schema, const void *data, size_t len,
 int wire_each(uint32_t tag, schema_fn *schema, const void *data, size_t len,
 	      void (*visit)(void *item, void *arg), void *arg, struct err *err);
 
+/* A walk over a record's members that leaves them encoded. */
+struct wire_walk {
+	const struct schema *schema;
+	struct slice rest; /* not empty after the last step if it is damaged */
+	/* What a step has found: */
+	const struct member *member; /* NULL if it is unknown */
+	struct slice all; /* with its key */
+	struct slice value; /* NULL for a number */
+	size_t last;
+};
+
+bool wire_step(struct wire_walk *w);
+
 /* Sets the members of `to` that are not zero in `from`; lists are added to. */
 void wire_merge(schema_fn *schema, void *to, const void *from);
 NONNULL void *wire_dup(schema_fn *schema, const void *record);

@@ -7,8 +7,9 @@
 #include "core/cluster/scaler.h"
 #include "core/cluster/watchers.h"
 
-/* Of each kind of work, in one turn of the loop. */
-enum { SETTLE_MOST = 500 };
+/* Of each kind of work, in one turn of the loop. So few jobs stay in the CPU's
+ * cache until their rows are written. */
+enum { SETTLE_MOST = 128 };
 
 static bool timer_before(const void *a, const void *b)
 {
@@ -165,9 +166,8 @@ bool cluster_is_dirty(const struct cluster *c)
 	       c->books->dirty_ledgers.first || !batch_is_empty(c->batch);
 }
 
-struct batch *cluster_take_batch(struct cluster *c)
+void cluster_write_rows(struct cluster *c)
 {
-	struct batch *b = c->batch;
 
 	while (c->dirty_jobs.first) {
 		struct job *j = OWNER(c->dirty_jobs.first, struct job, dirty);
@@ -176,7 +176,14 @@ struct batch *cluster_take_batch(struct cluster *c)
 		job_shelve(c, j);
 	}
 	for (struct link *link; (link = list_shift(&c->dirty_steps));)
-		batch_put_step(b, OWNER(link, struct step, dirty));
+		batch_put_step(c->batch, OWNER(link, struct step, dirty));
+}
+
+struct batch *cluster_take_batch(struct cluster *c)
+{
+	struct batch *b = c->batch;
+
+	cluster_write_rows(c);
 	counters_save(c);
 	books_save_ledgers(c->books);
 	c->batch = NEW(struct batch);

@@ -196,6 +196,9 @@ void cluster_hook_ended(struct cluster *c, const struct run_result *result);
 int64_t cluster_settle(struct cluster *c);
 bool cluster_is_dirty(const struct cluster *c);
 struct batch *cluster_take_batch(struct cluster *c);
+/* Does part of that work ahead, while the changed records are in the CPU's
+ * cache. */
+void cluster_write_rows(struct cluster *c);
 void cluster_committed(struct cluster *c, uint64_t batch_number);
 
 void cluster_welcome(struct cluster *c, peer_id agent); /* sends the settings */

@@ -24,8 +24,7 @@ static void queue_free(void *arg)
 
 static struct vec *queue_of(const struct inbox *in, const struct run_id *run)
 {
-	return map_count(&in->queues) ? map_get(&in->queues, VAR_KEY(*run))
-				      : NULL;
+	return map_get(&in->queues, VAR_KEY(*run));
 }
 
 static struct letter *enqueue(struct vec *queue, enum msg_type type)

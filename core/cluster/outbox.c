@@ -44,6 +44,7 @@ void outbox_hold(struct outbox *o, peer_id to, enum msg_type type,
 	buf_add(&held->body, body->p, body->len);
 	list_append(&o->held, &held->link);
 	o->nheld++;
+	o->gathered++;
 	o->nawaited += is_awaited(type);
 }
 
@@ -92,6 +93,7 @@ bool outbox_begin_round(struct outbox *o, struct cluster *c,
 	if (outbox_is_in_round(o) || (!dirty && o->wanted <= o->begun))
 		return false;
 	o->begun++;
+	o->gathered = 0;
 	*batch = dirty || !o->has_twin ? cluster_take_batch(c) : NULL;
 	return true;
 }

@@ -25,6 +25,7 @@ struct outbox {
 
 	struct list held; /* oldest first */
 	uint32_t nheld, nawaited; /* all, and those that someone waits for */
+	uint32_t gathered; /* since the last round began */
 	uint64_t wanted, begun, ended; /* rounds, counted from one */
 };
 

@@ -145,7 +145,7 @@ static void find_rivals(const struct sched *s, const struct job *top,
 			struct vec *rivals)
 {
 	double least = exact_priority(s, top) - 1;
-	struct twig *first = tree_first(&top->shape->lanes[0].line->lanes);
+	struct twig *first = top->shape->lanes[0].line->lanes.first;
 
 	for (const struct lane *lane = first ? OWNER(first, struct lane, twig)
 					     : NULL;

@@ -46,38 +46,28 @@ void job_count(struct cluster *c, struct job *j, int sign)
 	}
 }
 
-static uint32_t request_hash(const struct knot *knot)
-{
-	return key_hash(VAR_KEY(OWNER(knot, struct job, by_request)->request));
-}
-
 struct job *job_of_request(const struct cluster *c, uint32_t uid,
 			   uint64_t request)
 {
-	for (struct knot *k =
-		     index_chain(&c->requests, key_hash(VAR_KEY(request)));
-	     k; k = k->next) {
+	uint32_t hash = key_hash(VAR_KEY(request));
+
+	for (struct knot *k = index_chain(&c->requests, hash); k; k = k->next) {
 		struct job *j = OWNER(k, struct job, by_request);
 
-		if (j->request == request && j->uid == uid)
+		if (k->hash == hash && j->request == request && j->uid == uid)
 			return j;
 	}
 	return NULL;
 }
 
-static uint32_t name_hash(const struct knot *knot)
-{
-	return OWNER(knot, struct job, by_name)->name_hash;
-}
-
 static struct job *youngest_namesake(const struct cluster *c,
 				     const struct job *j)
 {
-	for (struct knot *k = index_chain(&c->namesakes, j->name_hash); k;
+	for (struct knot *k = index_chain(&c->namesakes, j->by_name.hash); k;
 	     k = k->next) {
 		struct job *other = OWNER(k, struct job, by_name);
 
-		if (other->name_hash == j->name_hash && other->uid == j->uid &&
+		if (k->hash == j->by_name.hash && other->uid == j->uid &&
 		    str_eq(job_name(other), job_name(j)))
 			return other;
 	}
@@ -89,7 +79,7 @@ void namesakes_join(struct cluster *c, struct job *j, struct job *before)
 	struct link *link = &j->namesakes;
 	struct job *elder;
 
-	j->name_hash =
+	j->by_name.hash =
 		key_hash(STR_KEY(job_name(j))) + key_hash(VAR_KEY(j->uid));
 	if (before) {
 		*link = (struct link){ before->namesakes.prev,
@@ -99,9 +89,8 @@ void namesakes_join(struct cluster *c, struct job *j, struct job *before)
 		elder = youngest_namesake(c, j);
 		*link = (struct link){ elder ? &elder->namesakes : NULL };
 		if (elder)
-			index_remove(&c->namesakes, &elder->by_name,
-				     j->name_hash);
-		index_add(&c->namesakes, &j->by_name, name_hash);
+			index_remove(&c->namesakes, &elder->by_name);
+		index_add(&c->namesakes, &j->by_name, j->by_name.hash);
 	}
 	if (link->prev)
 		link->prev->next = link;
@@ -122,9 +111,9 @@ void namesakes_leave(struct cluster *c, struct job *j)
 	if (younger)
 		younger->namesakes.prev = j->namesakes.prev;
 	else
-		index_remove(&c->namesakes, &j->by_name, j->name_hash);
+		index_remove(&c->namesakes, &j->by_name);
 	if (elder && !younger)
-		index_add(&c->namesakes, &elder->by_name, name_hash);
+		index_add(&c->namesakes, &elder->by_name, elder->by_name.hash);
 	if (younger && !elder && younger->deps.n)
 		review_later(c, younger);
 	j->namesakes = (struct link){ 0 };
@@ -140,7 +129,8 @@ void job_insert(struct cluster *c, struct job *j, struct job *before)
 	idmap_put(&c->jobs, j->id, j);
 	owners_add(c, j);
 	if (j->request)
-		index_add(&c->requests, &j->by_request, request_hash);
+		index_add(&c->requests, &j->by_request,
+			  key_hash(VAR_KEY(j->request)));
 	j->array = j->array_id ? idmap_get(&c->arrays, j->array_id) : NULL;
 	if (j->array)
 		idmap_put(&j->array->records, j->id, j);
@@ -178,8 +168,7 @@ void job_purge(struct cluster *c, struct job *j)
 	idmap_del(&c->jobs, j->id);
 	owners_remove(c, j);
 	if (j->request)
-		index_remove(&c->requests, &j->by_request,
-			     request_hash(&j->by_request));
+		index_remove(&c->requests, &j->by_request);
 	if (j->array) {
 		idmap_del(&j->array->records, j->id);
 		if (!j->array_tasks.n)
@@ -194,7 +183,7 @@ void job_purge(struct cluster *c, struct job *j)
 
 void job_shelve(struct cluster *c, struct job *j)
 {
-	if (job_is_done(j) || (j->state == PENDING && !j->array_tasks.n))
+	if (job_is_dormant(j))
 		job_fold(j, &c->shared_specs);
 }
 

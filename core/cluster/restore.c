@@ -73,7 +73,7 @@ static void find_nodes(const struct cluster *c, const struct vec *shares)
 static int restore_job(struct cluster *c, const struct job_row *row,
 		       struct err *err)
 {
-	struct job *j = wire_new(job_schema, row->body.p, row->body.len, err);
+	struct job *j = job_decode(&row->body, &c->shared_specs, err);
 	struct job *older = job_find(c, row->id);
 
 	if (!j)
@@ -90,6 +90,10 @@ static int restore_job(struct cluster *c, const struct job_row *row,
 	}
 	if (older)
 		job_purge(c, older);
+	if (job_is_done(j) && job_purge_time(c, j) < c->now) {
+		job_free(j);
+		return 0;
+	}
 	blob_keep(c, &j->script);
 	blob_keep(c, &j->env);
 	j->told = job_told_state(j);
@@ -99,7 +103,7 @@ static int restore_job(struct cluster *c, const struct job_row *row,
 	EACH (const struct share, share, &j->shares)
 		if (share->node)
 			share->node->completing += j->completing;
-	job_shelve(c, j);
+
 	return 0;
 }
 

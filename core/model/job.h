@@ -275,7 +275,7 @@ struct job {
 	uint8_t victim; /* its mode, while the scheduler weighs preempting it */
 	uint8_t told; /* the state that events.c last saw */
 	bool switches_waived; /* it has waited long enough for --switches */
-	uint32_t preempt_level, name_hash;
+	uint32_t preempt_level;
 	struct folded *folded; /* see fold.h before using `spec` */
 	struct array *array;
 	struct booking booking;

@@ -30,12 +30,15 @@ static bool is_spent(const struct pass *pass)
 	       pass->s->timeline->work - pass->s->plan->work_began > WORK_MOST;
 }
 
-static uint32_t find_candidates(struct pass *pass, const struct line *line)
+/* Whether there are at least so many. */
+static bool find_candidates(struct pass *pass, const struct line *line,
+			    uint32_t least)
 {
 	bitmap_assign(&pass->candidates, &line->partition->members);
 	bitmap_and(&pass->candidates, &pass->s->open);
 	bitmap_minus(&pass->candidates, &pass->s->plan->closed);
-	return bitmap_count(&pass->candidates);
+	return least <= 1 ? bit_next(&pass->candidates, 0) >= 0
+			  : bitmap_count(&pass->candidates) >= least;
 }
 
 static bool fits_now(struct pass *pass, const struct lane *lane,
@@ -75,7 +78,7 @@ static uint32_t stretch(struct pass *pass, const struct lane *lane)
 
 static bool could_start(struct pass *pass, const struct lane *lane)
 {
-	if (find_candidates(pass, lane->line) < lane->shape->need.min_nodes)
+	if (!find_candidates(pass, lane->line, lane->shape->need.min_nodes))
 		return false;
 	preempt_guard(pass->s, lane, lane->next, &pass->candidates);
 	timeline_skip_cramped(pass->s->timeline, &lane->shape->need,
@@ -175,7 +178,7 @@ static bool is_hopeless(struct pass *pass, const struct line *line)
 
 	if (planning && (line->licensed || preempt_is_possible(pass->s, line)))
 		return false;
-	return !find_candidates(pass, line);
+	return !find_candidates(pass, line, 1);
 }
 
 static void walk_front(struct pass *pass)
@@ -212,12 +215,11 @@ static bool sweep(struct pass *pass, struct line *line)
 	uint64_t until = s->timeline->work + pass->line_budget;
 
 	if (!line->resume && line->swept != s->queue->version) {
-		line->resume =
-			OWNER(tree_first(&line->lanes), struct lane, twig);
+		line->resume = OWNER(line->lanes.first, struct lane, twig);
 		line->swept = s->queue->version;
 	}
 	while (line->resume && s->timeline->work < until && !is_spent(pass) &&
-	       find_candidates(pass, line)) {
+	       find_candidates(pass, line, 1)) {
 		struct lane *lane = line->resume;
 
 		s->timeline->work++;
@@ -229,7 +231,7 @@ static bool sweep(struct pass *pass, struct line *line)
 			line->resume = lane_after(lane);
 		}
 	}
-	return !find_candidates(pass, line) ||
+	return !find_candidates(pass, line, 1) ||
 	       (!line->resume && line->swept == s->queue->version);
 }
 

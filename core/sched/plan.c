@@ -8,6 +8,10 @@ enum {
 	   frees. */
 	WORK_EXACT = 20000,
 	WORK_PER_SEARCH = 120000,
+	/* A time that fits is narrowed down until the search has spent the
+	   first and its walk the second, which bounds a turn of the loop. */
+	NARROWING_WORK_LEAST = 40000,
+	NARROWING_WORK_MOST = 100000,
 	FIRST_LEAP = 600,
 	LEAPS_MOST = 64,
 	HELD_MOST = 100000, /* nodes, over all slots */
@@ -148,6 +152,14 @@ static uint64_t spent(const struct search *search)
 	return search->s->timeline->work - search->began;
 }
 
+static bool may_narrow(const struct search *search)
+{
+	const struct sched *s = search->s;
+
+	return spent(search) < NARROWING_WORK_LEAST ||
+	       s->timeline->work - s->plan->work_began < NARROWING_WORK_MOST;
+}
+
 static bool fits_at(struct search *search, int64_t at,
 		    const struct bitmap *nodes, bool at_any_cost)
 {
@@ -243,7 +255,7 @@ int64_t plan_earliest(struct sched *s, const struct lane *lane,
 	high = find_any(&search, &low);
 	if (high <= 0)
 		return high;
-	while (low < high && spent(&search) < WORK_PER_SEARCH) {
+	while (low < high && may_narrow(&search)) {
 		if (placed)
 			keep_picks(&plan->others, &s->placement);
 		placed = fits_at(&search, low + (high - low) / 2, &plan->nodes,

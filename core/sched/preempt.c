@@ -123,7 +123,7 @@ void preempt_reorder(struct sched *s)
 	struct tree old = s->queue->preemptable;
 
 	s->queue->preemptable = (struct tree){ 0 };
-	for (struct twig *twig; (twig = tree_first(&old));) {
+	for (struct twig *twig; (twig = old.first);) {
 		tree_remove(&old, twig);
 		enlist(s, OWNER(twig, struct job, twig));
 	}
@@ -131,7 +131,7 @@ void preempt_reorder(struct sched *s)
 
 bool preempt_is_possible(const struct sched *s, const struct line *line)
 {
-	const struct twig *first = tree_first(&s->queue->preemptable);
+	const struct twig *first = s->queue->preemptable.first;
 
 	return first && (rules(s)->preempt_type == PREEMPT_BY_QOS ||
 			 OWNER(first, struct job, twig)->preempt_level <
@@ -259,7 +259,7 @@ static bool is_fair_game(const struct hunt *h, const struct job *victim)
 /* Collects possible victims, of no higher a level than it takes. */
 static bool gather(struct hunt *h)
 {
-	const struct twig *twig = tree_first(&h->s->queue->preemptable);
+	const struct twig *twig = h->s->queue->preemptable.first;
 	bool by_tier = rules(h->s)->preempt_type == PREEMPT_BY_TIER;
 	uint32_t batch = FIRST_BATCH, tested = 0, level = 0;
 

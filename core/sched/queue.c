@@ -1,5 +1,6 @@
 #include "core/sched/queue.h"
 
+#include "core/model/fold.h"
 #include "core/model/license.h"
 #include "core/model/pools.h"
 #include "core/sched/plan.h"
@@ -11,6 +12,7 @@
  * second has passed for so many shapes. */
 enum { SHAPES_PER_SECOND = 2000 };
 enum { SORT_MOST = 2000 }; /* shapes, in one turn */
+enum { TYPICAL_KEY = 80 };
 
 void sched_init(struct sched *s)
 {
@@ -171,7 +173,7 @@ static struct job *job_at(struct twig *twig)
 
 struct job *shape_first(const struct shape *shape)
 {
-	return shape->first;
+	return job_at(shape->jobs.first);
 }
 
 struct job *shape_next(const struct job *j)
@@ -369,6 +371,7 @@ static void shape_key(struct buf *key, const struct job *j)
 		.site_factor = spec->site_factor,
 	};
 
+	buf_room(key, TYPICAL_KEY);
 	buf_add(key, &j->assoc_id, sizeof j->assoc_id);
 	if (j->het_id) /* like components do not stand behind each other */
 		buf_add(key, &j->id, sizeof j->id);
@@ -399,12 +402,25 @@ static struct shape *shape_of(struct sched *s, const struct job *j)
 	return shape;
 }
 
+/* Spares most jobs the making of a key. It goes by what shape_key() reads
+ * outside the spec. */
+static struct shape *shape_of_kin(struct job *j)
+{
+	const struct job *kin = job_greet_kin(j);
+
+	return kin && kin->uid == j->uid && kin->assoc_id == j->assoc_id &&
+			       kin->switches_waived == j->switches_waived &&
+			       !kin->het_id && !j->het_id
+		       ? kin->shape
+		       : NULL;
+}
+
 void sched_add(struct sched *s, struct job *j)
 {
 	sched_remove(s, j);
-	j->shape = shape_of(s, j);
+	j->shape = shape_of_kin(j) ?: shape_of(s, j);
 	tree_insert(&j->shape->jobs, &j->twig, job_before);
-	j->shape->first = job_at(tree_first(&j->shape->jobs));
+
 	j->shape->njobs++;
 	if (shape_first(j->shape) == j)
 		touch(s->queue, j->shape);
@@ -432,10 +448,8 @@ void sched_remove(struct sched *s, struct job *j)
 	for (uint32_t i = 0; i < shape->nlanes; i++)
 		if (shape->lanes[i].next == j)
 			shape->lanes[i].next = shape_next(j);
-	if (shape->first == j) {
-		shape->first = shape_next(j);
+	if (shape_first(shape) == j)
 		touch(s->queue, shape);
-	}
 	tree_remove(&shape->jobs, &j->twig);
 	shape->njobs--;
 	j->shape = NULL;

@@ -37,7 +37,7 @@ struct lane {
 struct shape {
 	struct buf key;
 	struct tree jobs;
-	struct job *first; /* of them; a pass reads it for every shape */
+
 	uint32_t njobs;
 	int64_t served; /* when one of them last started */
 	struct need need;

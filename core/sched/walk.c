@@ -24,7 +24,7 @@ void walk_begin(struct walk *w, struct sched *s)
 {
 	*w = (struct walk){ s, HEAP(struct lane, place, next_before) };
 	EACH (struct line, line, &s->queue->lines) {
-		struct twig *first = tree_first(&line->lanes);
+		struct twig *first = line->lanes.first;
 
 		line->waiting = line->spent = 0;
 		line->closed = line->cut = false;

@@ -9,9 +9,9 @@
 enum { REST_SECONDS = 1 };
 /* So that the ends of jobs share the sync of the next request. */
 enum { LINGER_MICROSECONDS = 5000 };
-/* While this many messages wait for the disk no more jobs start, since they all
- * leave in one turn of the loop, and their answers come in one. */
-enum { HELD_MOST = 500 };
+/* Once this many messages wait for the next round no more jobs start, since
+ * they all leave in one turn of the loop, and their answers come in one. */
+enum { GATHERED_MOST = 512 };
 
 void hold_message(void *arg, peer_id to, enum msg_type type,
 		  const struct buf *body)
@@ -150,10 +150,11 @@ static void begin_round(struct controller *ctl)
 	store_submit(ctl->store, batch, committed, ctl);
 }
 
-static void begin_round_or_linger(struct controller *ctl, bool has_lingered)
+static void advance_commit(struct controller *ctl, bool has_lingered)
 {
-	if (has_lingered || !outbox_can_linger(&ctl->outbox) ||
-	    outbox_is_in_round(&ctl->outbox))
+	if (outbox_is_in_round(&ctl->outbox))
+		cluster_write_rows(ctl->cluster);
+	else if (has_lingered || !outbox_can_linger(&ctl->outbox))
 		begin_round(ctl);
 	else if (!evtimer_pending(ctl->linger, NULL))
 		event_add(ctl->linger,
@@ -166,7 +167,8 @@ static void take_turn(struct controller *ctl, bool has_lingered)
 	int64_t next = 0;
 
 	c->now = clock_now();
-	if (ctl->outbox.nheld < HELD_MOST || !outbox_is_in_round(&ctl->outbox))
+	if (ctl->outbox.gathered < GATHERED_MOST ||
+	    !outbox_is_in_round(&ctl->outbox))
 		next = meter_settle(&ctl->meter, c);
 	if (ctl->resting_until > c->now)
 		next = ctl->resting_until;
@@ -179,7 +181,7 @@ static void take_turn(struct controller *ctl, bool has_lingered)
 		log_info("putting the edited configuration in force");
 		reload(ctl);
 	} else if (ctl->resting_until <= c->now) {
-		begin_round_or_linger(ctl, has_lingered);
+		advance_commit(ctl, has_lingered);
 	}
 }
 

@@ -105,14 +105,19 @@ static int compare_times(const void *a, const void *b)
 	return CMP(*(const double *)a, *(const double *)b);
 }
 
+static double median_of(double times[REPEATS])
+{
+	qsort(times, REPEATS, sizeof *times, compare_times);
+	return times[REPEATS / 2];
+}
+
 static double median(const struct bench *b, const char *line)
 {
 	double times[REPEATS];
 
 	for (size_t i = 0; i < LEN(times); i++)
 		times[i] = command(b, line);
-	qsort(times, LEN(times), sizeof *times, compare_times);
-	return times[REPEATS / 2];
+	return median_of(times);
 }
 
 /* Waits for the controller to answer, and returns how many jobs wait or run. */
@@ -233,34 +238,54 @@ static void put_brief_job(void *options, uint32_t i UNUSED, struct buf *framed)
 	load_put_job(framed, options, "#!/bin/sh\ntrue\n");
 }
 
-/* A node is told to forget a job once its end is on disk. */
-static void run_brief_jobs(struct bench *b, const char *name,
-			   uint32_t submissions, char *options)
+static void submit_separate(const struct bench *b)
 {
-	uint32_t before = queue_length(b),
-		 forgotten = b->nodes.tally->forgotten;
+	load_send(b->home,
+		  &(struct load){ b->brief, put_brief_job, NULL, "--time=10" });
+}
+
+static void submit_array(const struct bench *b)
+{
+	char *options = xasprintf("--time=10 --array=1-%u", b->brief);
+
+	load_send(b->home, &(struct load){ 1, put_brief_job, NULL, options });
+	free(options);
+}
+
+static void open_partition(const struct bench *b)
+{
+	command(b, "scontrol update PartitionName=main State=UP");
+}
+
+/* A node is told to forget a job once its end is on disk. */
+static void time_brief_jobs(const struct bench *b, const char *name,
+			    void (*begin)(const struct bench *b))
+{
+	uint32_t forgotten = b->nodes.tally->forgotten;
 	double start = milliseconds(), cpu = cpu_ms(b);
 	char *cost = xasprintf("%s_cpu", name);
 
-	load_send(b->home,
-		  &(struct load){ submissions, put_brief_job, NULL, options });
+	begin(b);
 	await_count(&b->nodes.tally->forgotten, forgotten + b->brief,
 		    "ended jobs");
 	report(name, b->brief * 1e3 / (milliseconds() - start), "jobs/s");
 	report(cost, (cpu_ms(b) - cpu) * 1e3 / b->brief, "us/job");
-	expect_jobs(b, before, "after the brief jobs");
 	free(cost);
 }
 
 static void run_brief_work(struct bench *b)
 {
-	char *array = xasprintf("--time=10 --array=1-%u", b->brief);
+	uint32_t before = queue_length(b);
 
 	watch(b);
-	run_brief_jobs(b, "jobs", b->brief, "--time=10");
-	run_brief_jobs(b, "array", 1, array);
+	time_brief_jobs(b, "jobs", submit_separate);
+	time_brief_jobs(b, "array", submit_array);
+	command(b, "scontrol update PartitionName=main State=DOWN");
+	submit_separate(b);
+	expect_jobs(b, before + b->brief, "with the partition down");
+	time_brief_jobs(b, "backlog", open_partition);
+	expect_jobs(b, before, "after the brief jobs");
 	report_longest_turn(b, "turn_running");
-	free(array);
 }
 
 static void put_filler(void *arg UNUSED, uint32_t i, struct buf *framed)
@@ -320,18 +345,26 @@ static void fill_queue(struct bench *b)
 	expect_jobs(b, before + b->nodes.size + b->waiting, "once filled");
 }
 
+/* In turn with a job that is alike in all but its tasks. */
 static void time_huge_array(const struct bench *b)
 {
-	char *line = xasprintf(
-		"sbatch --job-name=huge --time=10 --array=1-%u --wrap=true",
-		b->waiting);
+	static const char single[] =
+		"sbatch --job-name=huge --time=10 --wrap=true";
+	char *array = xasprintf("%s --array=1-%u", single, b->waiting);
+	double one[REPEATS], accept[REPEATS], cancel[REPEATS];
 	uint32_t before = queue_length(b);
 
-	report("huge_array_accept", command(b, line), "ms");
-	report("huge_array_cancel",
-	       command(b, "scancel --user=root --name=huge"), "ms");
-	expect_jobs(b, before, "after the array");
-	free(line);
+	for (size_t i = 0; i < REPEATS; i++) {
+		one[i] = command(b, single);
+		command(b, "scancel --user=root --name=huge");
+		accept[i] = command(b, array);
+		cancel[i] = command(b, "scancel --user=root --name=huge");
+	}
+	report("one_job_accept", median_of(one), "ms");
+	report("huge_array_accept", median_of(accept), "ms");
+	report("huge_array_cancel", median_of(cancel), "ms");
+	expect_jobs(b, before, "after the arrays");
+	free(array);
 }
 
 /* Frees one node after another, for the scheduler to fill from the queue. */

@@ -501,7 +501,7 @@ TEST(a_tree_stays_in_order)
 		count += item->in;
 		if (item->in)
 			tree_insert(&tree, &item->twig, item_before);
-		for (const struct twig *twig = tree_first(&tree); twig;
+		for (const struct twig *twig = tree.first; twig;
 		     twig = twig_next(twig), seen++) {
 			assert_true(OWNER(twig, struct item, twig)->in &&
 				    OWNER(twig, struct item, twig)->key >=
