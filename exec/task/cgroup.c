@@ -17,6 +17,7 @@
 #include "core/os/process.h"
 #include "core/text/ranges.h"
 #include "exec/task/bind.h"
+#include "exec/task/claim.h"
 #include "exec/task/features.h"
 
 enum { MAKE_TRIES = 100, PURGE_TRIES = 10, PURGE_WAIT_MS = 100 };
@@ -60,6 +61,18 @@ static struct group name_group(const struct node_context *node,
 	return g;
 }
 
+static bool is_batch_home(int version, enum cgroup_controller controller)
+{
+	return version == 1 && controller == CG_MEMORY;
+}
+
+/* Makes the job's cgroup the step's own. */
+static void move_up(struct group *g)
+{
+	free(g->step);
+	*g = (struct group){ .step = g->job };
+}
+
 /* The last step of a job on this node removes the job's cgroup, which it may
  * do between our two calls. */
 static const struct group *make_group(const struct shepherd *s,
@@ -72,6 +85,8 @@ static const struct group *make_group(const struct shepherd *s,
 		return g;
 	*g = name_group(s->node, &s->node->cgroups, controller,
 			&s->launch->run);
+	if (!s->launch->how && is_batch_home(the.version, controller))
+		move_up(g);
 	for (int tries = MAKE_TRIES; tries--;) {
 		if (g->job && mkdir(g->job, 0755) < 0 && errno != EEXIST)
 			break;
@@ -123,7 +138,7 @@ static int limit_memory(const struct shepherd *s, struct err *err)
 	if (!g)
 		return -1;
 	if (hand_down(g, "memory") < 0 ||
-	    put_limit(g->job, conf, l->job_mem) < 0 ||
+	    (g->job && put_limit(g->job, conf, l->job_mem) < 0) ||
 	    put_limit(g->step, conf, own) < 0)
 		return err_set(err, "cannot limit the memory of %s: %m",
 			       g->step);
@@ -270,29 +285,33 @@ bool cgroup_read_memory(struct memory_account *account)
 	account->peak = read_number(g->step, peak, "");
 	/* A peak stops a little short of the limit that it hit. */
 	account->job_was_full =
-		account->peak &&
+		g->job && account->peak &&
 		account->peak < the.step_limit - the.step_limit / 20;
 	if (account->job_was_full)
 		account->peak = read_number(g->job, peak, "");
 	return true;
 }
 
-/* Whether the step's is gone. */
-static bool remove_group(const struct group *g)
+/* Whether the step's is gone. A batch step may be without processes for a
+ * moment, so while it lasts the job's is left to it. */
+static bool remove_group(const struct group *g, const char *spool,
+			 const struct run_id *run)
 {
 	bool gone = rmdir(g->step) == 0 || errno == ENOENT;
 
-	if (g->job)
+	if (g->job &&
+	    !claim_is_held(spool, &(struct run_id){ run->job, run->restarts,
+						    STEP_BATCH }))
 		rmdir(g->job);
 	return gone;
 }
 
-static void leave(struct shepherd *s UNUSED)
+static void leave(struct shepherd *s)
 {
 	for (const struct group *g = the.groups; g < the.groups + NCONTROLLERS;
 	     g++)
 		if (g->step)
-			remove_group(g);
+			remove_group(g, s->node->spool, &s->launch->run);
 }
 
 static void forget(struct shepherd *s UNUSED)
@@ -316,18 +335,30 @@ static void kill_members(const char *dir)
 	u32s_free(&pids);
 }
 
+static void purge_group(const struct group *g, const char *spool,
+			const struct run_id *run)
+{
+	for (int tries = PURGE_TRIES; !remove_group(g, spool, run) && tries--;)
+		kill_members(g->step);
+}
+
 void cgroup_purge(const struct node_context *node, const struct run_id *run)
 {
 	struct hierarchy h;
 
 	hierarchy_find(&h, node->spool);
 	for (int i = 0; i < NCONTROLLERS; i++) {
-		struct group g = h.base[i] ? name_group(node, &h, i, run)
-					   : (struct group){ 0 };
+		struct group g;
 
-		for (int tries = PURGE_TRIES;
-		     g.step && !remove_group(&g) && tries--;)
-			kill_members(g.step);
+		if (!h.base[i])
+			continue;
+		/* A batch step of an earlier release has one of its own. */
+		g = name_group(node, &h, i, run);
+		purge_group(&g, node->spool, run);
+		if (run->step == STEP_BATCH && is_batch_home(h.version, i)) {
+			move_up(&g);
+			purge_group(&g, node->spool, run);
+		}
 		free(g.job);
 		free(g.step);
 	}

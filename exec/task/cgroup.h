@@ -1,5 +1,8 @@
 /* exec/task/cgroup.h - a step's cgroups, which hold its tasks but not their
  * shepherd: BASE/LABEL.job_ID/step_ID in each hierarchy that it needs.
+ *
+ * Memory cgroups are dear to make. Version 1 lets a cgroup with children hold
+ * tasks, so there a batch step lives in its job's.
  */
 #pragma once
 

@@ -53,13 +53,16 @@ int claim_mark_started(int fd, struct err *err)
 		       : 0;
 }
 
-void claim_record(int fd, const struct run_result *result)
+void claim_release(int fd, const struct run_result *result)
 {
 	struct buf framed = { 0 };
 
 	frame_put_message(&framed, MSG_RUN_ENDED, 0, result);
 	write_all(fd, framed.p, framed.len);
 	buf_free(&framed);
+	/* A task that is stuck before its exec() shares the lock. */
+	flock(fd, LOCK_UN);
+	close(fd);
 }
 
 int claim_give(const struct launch *l, const struct buf *text, int flags,
@@ -81,6 +84,18 @@ bool claim_is_deleted(int fd)
 	struct stat st;
 
 	return fstat(fd, &st) == 0 && !st.st_nlink;
+}
+
+bool claim_is_held(const char *spool, const struct run_id *run)
+{
+	char *path = claim_path(spool, run, "");
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	bool held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return held;
 }
 
 static bool parse_result(const struct buf *file, struct run_result *result)

@@ -33,7 +33,8 @@ struct feature {
 	/* The processes have gone. It may add to the result, and call
 	 * io_tell(). It is called even if begin() failed or was not reached. */
 	void (*end)(struct shepherd *s);
-	/* Just before the result is reported. */
+	/* The claim has been released, and the result is about to be reported.
+	 */
 	void (*leave)(struct shepherd *s);
 	/* After a batch step, if the shepherd may serve another: frees and
 	 * resets all that such a step has kept. */

@@ -28,16 +28,19 @@ static const char *const controller_names[NCONTROLLERS] = { "memory", "cpuset",
 int cgroup_put(const char *dir, const char *file, const char *format, ...)
 {
 	char *path = path_in(dir, file);
-	int fd = open(path, O_WRONLY | O_CLOEXEC), rc = -1, failure = errno;
+	struct buf text = { 0 };
+	int fd, rc, failure;
 	va_list args;
 
-	if (fd >= 0) {
-		va_start(args, format);
-		rc = vdprintf(fd, format, args) < 0 ? -1 : 0;
-		failure = errno;
-		va_end(args);
+	va_start(args, format);
+	buf_vprintf(&text, format, args);
+	va_end(args);
+	fd = open(path, O_WRONLY | O_CLOEXEC);
+	rc = fd < 0 ? -1 : write_all(fd, text.p, text.len);
+	failure = errno;
+	if (fd >= 0)
 		close(fd);
-	}
+	buf_free(&text);
 	free(path);
 	errno = failure;
 	return rc;

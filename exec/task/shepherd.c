@@ -374,9 +374,8 @@ static bool end_step(struct shepherd *s)
 {
 	bool spare;
 
+	claim_release(s->claim, &s->result);
 	features_leave(s);
-	claim_record(s->claim, &s->result);
-	close(s->claim);
 	spare = can_serve_another(s) && spare_offer(s->launch->uid);
 	if (s->agent) {
 		conn_send(s->agent, MSG_RUN_ENDED, 0, &s->result);

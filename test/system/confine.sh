@@ -103,6 +103,11 @@ kill -KILL "$(cat shepherd)"
 soon "$version: a daemon does not outlive a killed shepherd" gone alive daemon
 finished "$job"
 soon "$version: no cgroup is left" '' our_cgroups 41
+job=$(submit -n2 -o /dev/null --wrap 'srun -n1 true; srun -n1 sh -c "touch begun; sleep 100" & until [ -e begun ]; do sleep 0.05; done')
+finished "$job"
+soon "$version: nor by a step that outlives its script" '' our_cgroups 41
+job=$(submit --mem=100M -o later.out --wrap 'srun true; exec ./hog 200')
+check "$version: a script is limited after its steps have ended" 'OUT_OF_MEMORY|0:125 OUT_OF_MEMORY|0:125 COMPLETED|0:0' "$(outcome "$job")"
 
 # Two harmless devices stand in for cards.
 mkdir cards
