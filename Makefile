@@ -30,7 +30,9 @@ OUR_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-pr
 # A library's archive where the distribution ships one, else the shared library.
 static = $(or $(wildcard $(shell $(CC) -print-file-name=lib$(1).a)),\
 	$(info lib$(1).a is not installed: linking the shared library)-l$(1))
-LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z jansson yaml,$(call static,$(name))) -lm -ldl -lpthread -lutil
+# libm is linked only if core/os/libm.c lacks a function that is needed.
+LIBS = $(foreach name,sqlite3 sodium hwloc event_extra event_core lua5.4 z jansson yaml,$(call static,$(name))) \
+	-lc -Wl,--as-needed -lm -Wl,--no-as-needed -ldl -lpthread -lutil
 OUR_LDFLAGS := -Wl,--dynamic-list=lua/exports -Wl,-z,relro,-z,now
 
 SOURCES := $(sort $(shell find core net store lua web exec -name '*.c'))
@@ -41,7 +43,9 @@ GENERATOR := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/scale/*.c))
 
 TIDIED := $(BUILD)/main.tidy $(OBJECTS:.o=.tidy) $(UNITS:=.tidy) $(GENERATOR:.o=.tidy) $(BUILD)/test/fuzz/targets.tidy $(HELPERS:=.tidy)
 
-.PHONY: all bench bench-history packages demo test units lint format sanitize clean soak fuzz
+.PHONY: all packages demo units lint format sanitize soak fuzz clean \
+	test test-vm test-cloud test-package test-clients test-metrics test-moving \
+	bench bench-history bench-web install uninstall deb rpm release
 .SECONDARY:
 
 all: packages
@@ -92,18 +96,15 @@ test:
 	@SLUICE='$(abspath $(PROGRAM))' BUILD=$(BUILD) test/run $(SUITES)
 
 # Confinement under pure cgroup v2 and under systemd, in qemu.
-.PHONY: test-vm
 test-vm: all
 	@test/packages vm
 	@SLUICE='$(abspath $(PROGRAM))' BUILD=$(BUILD) test/vm/run
 
-.PHONY: test-cloud
 test-cloud: all
 	@test/packages build cloud
 	@$(MAKE) --no-print-directory $(BUILD)/test/cloud/order
 	@SLUICE=$(abspath $(PROGRAM)) BUILD=$(BUILD) test/cloud/run
 
-.PHONY: install uninstall deb rpm release test-package test-clients
 install uninstall: all
 	@exec/package/$@ $(PROGRAM) '$(DESTDIR)' '$(PREFIX)' $(INSTALL_FLAGS)
 
@@ -125,18 +126,15 @@ test-clients: all
 	@SLUICE='$(abspath $(PROGRAM))' test/run $(or $(SUITES),test/clients/*.sh)
 
 # The package is unpacked and not installed, as installing it would start a server.
-.PHONY: test-metrics
 test-metrics: all
 	@test -x $(BUILD)/prometheus/usr/bin/promtool || { mkdir -p $(BUILD)/prometheus && \
 		cd $(BUILD)/prometheus && apt-get -qq download prometheus && dpkg -x prometheus_*.deb .; }
 	@PROMTOOL='$(abspath $(BUILD))/prometheus/usr/bin/promtool' $(MAKE) --no-print-directory test SUITES=web
 
-.PHONY: bench-web
 bench-web: all
 	@$(MAKE) --no-print-directory $(BUILD)/test/web/flood
 	@SLUICE='$(abspath $(PROGRAM))' FLOOD='$(abspath $(BUILD))/test/web/flood' test/web/scale
 
-.PHONY: test-moving
 test-moving: all
 	@test/packages slurm
 	@SLUICE=$(abspath $(PROGRAM)) test/moving/run | tee $(BUILD)/moving.log

@@ -7,6 +7,7 @@
 
 #include "core/model/version.h"
 #include "core/os/file.h"
+#include "core/os/libm.h"
 #include "core/os/log.h"
 #include "core/os/process.h"
 #include "exec/applets.h"
@@ -211,6 +212,7 @@ static int run(char *home, struct err *err)
 	static struct twin twin;
 	int doors[NDOORS] = { -1, -1, -1 }, rc;
 
+	libm_load();
 	if (home_settle_daemon(home, NULL, err) < 0)
 		return -1;
 	raise_file_limit();

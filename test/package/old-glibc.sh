@@ -21,7 +21,7 @@ check "the system has glibc 2.28" 'version 2.28' "$(old /lib64/libc.so.6 | grep 
 
 tar -C "$root/opt" --strip-components=1 -xf "$dist"/*.tar.gz
 check "the tarball asks for no newer symbol" GLIBC_2.28 "$(objdump -T "$root/opt/bin/sluice" | newest_glibc)"
-check "and for no library but glibc's" 'libc libdl libm libpthread libutil' \
+check "and for no library but glibc's" 'libc libdl libpthread libutil' \
 	"$(objdump -p "$root/opt/bin/sluice" | sed -n 's/ *NEEDED *\(lib[^.]*\).*/\1/p' | sort | xargs)"
 check "it runs a job where it is unpacked" $'root\nCOMPLETED' \
 	"$(old "PATH=/opt/bin:\$PATH; sluice up --nodes 2 >/dev/null && $job; sluice down >/dev/null")"
