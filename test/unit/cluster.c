@@ -41,6 +41,24 @@ TEST(a_repeated_request_is_one_job_across_a_restart)
 	rig_stop(&r);
 }
 
+TEST(a_restart_does_not_bring_back_a_job_that_is_due_to_be_forgotten)
+{
+	struct rig r;
+	uint32_t old, young;
+
+	rig_start(&r, TWO_NODES "MinJobAge=10\n");
+	old = rig_submit(&r, "");
+	young = rig_submit(&r, "");
+	rig_exit(&r, old, 0);
+	rig_wait(&r, 6);
+	rig_exit(&r, young, 0);
+	rig_wait(&r, 6);
+	rig_restart(&r);
+	assert_int_equal(rig_state(&r, old), NO_STATE);
+	assert_int_equal(rig_state(&r, young), COMPLETED);
+	rig_stop(&r);
+}
+
 TEST(a_launch_is_repeated_only_to_the_boot_that_lacks_it)
 {
 	static const struct {
@@ -154,6 +172,7 @@ TEST(only_what_nobody_waits_for_may_linger)
 MAIN(CASE(only_what_nobody_waits_for_may_linger),
      CASE(a_time_limit_stops_the_job),
      CASE(a_repeated_request_is_one_job_across_a_restart),
+     CASE(a_restart_does_not_bring_back_a_job_that_is_due_to_be_forgotten),
      CASE(a_launch_is_repeated_only_to_the_boot_that_lacks_it),
      CASE(a_silent_node_fails_its_jobs),
      CASE(an_array_is_one_record_until_its_tasks_start),

@@ -68,6 +68,115 @@ TEST(folding_loses_nothing)
 	map_free(&shared, NULL);
 }
 
+/* Like jobs, whose texts are short, or about as long as a model can be. */
+static struct job *like_job(uint64_t *seed)
+{
+	struct job *j = NEW(struct job);
+	struct spec *spec = NEW(struct spec);
+	char **texts[] = { &spec->work_dir, &spec->submit_dir, &spec->std_out,
+			   &spec->submit_line };
+
+	*j = (struct job){ .user = xstrdup("alice"),
+			   .spec = spec,
+			   .state = 1 + below(seed, 4),
+			   .id = 7 };
+	spec->name = xasprintf("%.*s", below(seed, 3), "ab");
+	for (size_t i = 0; i < LEN(texts); i++)
+		if (below(seed, 4))
+			*texts[i] = xasprintf("/%0*u/",
+					      below(seed, 4)
+						      ? 1
+						      : FOLDED_MODEL_MAX - 16 +
+								below(seed, 16),
+					      below(seed, 2));
+	if (below(seed, 2))
+		strs_add(&spec->argv, below(seed, 2) ? "/0/" : "");
+	return j;
+}
+
+TEST(a_job_keeps_its_texts_whatever_the_first_of_its_kind_had)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 200; round++) {
+		struct map shared = { 0 };
+		struct job *jobs[10];
+		struct buf rows[LEN(jobs)];
+		struct err err;
+
+		for (size_t i = 0; i < LEN(jobs); i++) {
+			struct job *whole = like_job(&seed);
+
+			rows[i] = encoded(whole);
+			jobs[i] = job_decode(&rows[i], &shared, &err);
+			assert_int_equal(jobs[i]->folded != NULL,
+					 job_is_dormant(whole));
+			job_free(whole);
+		}
+		assert_in_range(map_count(&shared), 0, 1);
+		for (size_t i = 0; i < LEN(jobs); i++) {
+			expect_encoding(jobs[i], &rows[i]);
+			job_free(jobs[i]);
+			buf_free(&rows[i]);
+		}
+		assert_int_equal(map_count(&shared), 0);
+		map_free(&shared, NULL);
+	}
+}
+
+TEST(a_damaged_row_is_read_as_if_nothing_were_folded)
+{
+	struct map shared = { 0 };
+	uint64_t seed = 1;
+	int refused = 0;
+
+	for (int i = 0; i < 3000; i++) {
+		struct job *j = random_job(&seed), *plain, *folded;
+		struct buf row;
+		struct err err;
+
+		j->state = PENDING;
+		row = encoded(j);
+		row.p[below(&seed, row.len)] = (char)below(&seed, 256);
+		plain = wire_new(job_schema, row.p, row.len, &err);
+		folded = job_decode(&row, &shared, &err);
+		assert_int_equal(!plain, !folded);
+		refused += !plain;
+		buf_free(&row);
+		job_free(j);
+		if (!plain)
+			continue;
+		row = encoded(plain);
+		expect_encoding(folded, &row);
+		buf_free(&row);
+		job_free(plain);
+		job_free(folded);
+	}
+	assert_in_range(refused, 100, 2900);
+	assert_int_equal(map_count(&shared), 0);
+	map_free(&shared, NULL);
+}
+
+TEST(restored_jobs_have_the_shapes_that_they_had)
+{
+	static const char *const options[] = { "-t1", "-t2", "-t1 -J other",
+					       "-t1 --nice=1" };
+	struct rig r;
+
+	rig_start(&r, SITE);
+	rig_submit(&r, "-t9");
+	for (uint32_t i = 0; i < 16; i++)
+		rig_submit_as(&r, i & 4 ? ALICE : BOB, 0, options[i % 4]);
+	rig_restart(&r);
+	for (uint32_t a = 0; a < 16; a++)
+		for (uint32_t b = 0; b < 16; b++)
+			assert_int_equal(job_find(r.c, 2 + a)->shape ==
+						 job_find(r.c, 2 + b)->shape,
+					 a % 8 == b % 8 || ((a ^ b) % 8 == 2 &&
+							    a % 2 == 0));
+	rig_stop(&r);
+}
+
 TEST(waiting_jobs_share_all_but_their_own_texts)
 {
 	struct rig r;
@@ -127,6 +236,9 @@ TEST(namesakes_keep_their_order_whichever_leaves)
 }
 
 MAIN(CASE(folding_loses_nothing),
+     CASE(a_job_keeps_its_texts_whatever_the_first_of_its_kind_had),
+     CASE(a_damaged_row_is_read_as_if_nothing_were_folded),
+     CASE(restored_jobs_have_the_shapes_that_they_had),
      CASE(waiting_jobs_share_all_but_their_own_texts),
      CASE(a_request_id_is_its_users_own),
      CASE(namesakes_keep_their_order_whichever_leaves))

@@ -507,6 +507,7 @@ TEST(a_tree_stays_in_order)
 				    OWNER(twig, struct item, twig)->key >=
 					    last);
 			last = OWNER(twig, struct item, twig)->key;
+			assert_int_equal(twig == tree.last, !twig_next(twig));
 		}
 		assert_int_equal(seen, count);
 	}
