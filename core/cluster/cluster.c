@@ -168,7 +168,6 @@ bool cluster_is_dirty(const struct cluster *c)
 
 void cluster_write_rows(struct cluster *c)
 {
-
 	while (c->dirty_jobs.first) {
 		struct job *j = OWNER(c->dirty_jobs.first, struct job, dirty);
 

@@ -103,7 +103,6 @@ static int restore_job(struct cluster *c, const struct job_row *row,
 	EACH (const struct share, share, &j->shares)
 		if (share->node)
 			share->node->completing += j->completing;
-
 	return 0;
 }
 

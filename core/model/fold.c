@@ -16,8 +16,8 @@ enum { TYPICAL_BYTES = 480 };
 
 struct common {
 	struct spec spec;
-	char *user; /* its key in `shared`: the name, a NUL and the encoded spec
-		     */
+	/* Its key in `shared`: the name, a NUL and the encoded spec. */
+	char *user;
 	size_t key_len;
 	struct buf model; /* the first job's block, unless that is too long */
 	struct map *shared;

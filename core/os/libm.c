@@ -39,12 +39,27 @@ void libm_load(void)
 #define UNARY(name) FORWARD(name, (double x), x)
 #define BINARY(name) FORWARD(name, (double x, double y), x, y)
 
-#define FUNCTIONS(F1, F2) \
-	F1(acos) \
-	F1(acosh) \
-	F1(asin) \
-	F1(asinh) \
-	F1(atan) F1(atanh) F1(ceil) F1(cos) F1(cosh) F1(exp) F1(expm1) \
-		F1(floor) F1(log) F1(log10) F1(log2) F1(sin) F1(sinh) F1(sqrt) \
-			F1(tan) F1(tanh) F1(trunc) F2(atan2) F2(fmod) F2(pow)
-FUNCTIONS(UNARY, BINARY)
+UNARY(acos)
+UNARY(acosh)
+UNARY(asin)
+UNARY(asinh)
+UNARY(atan)
+UNARY(atanh)
+UNARY(ceil)
+UNARY(cos)
+UNARY(cosh)
+UNARY(exp)
+UNARY(expm1)
+UNARY(floor)
+UNARY(log)
+UNARY(log10)
+UNARY(log2)
+UNARY(sin)
+UNARY(sinh)
+UNARY(sqrt)
+UNARY(tan)
+UNARY(tanh)
+UNARY(trunc)
+BINARY(atan2)
+BINARY(fmod)
+BINARY(pow)

@@ -420,7 +420,6 @@ void sched_add(struct sched *s, struct job *j)
 	sched_remove(s, j);
 	j->shape = shape_of_kin(j) ?: shape_of(s, j);
 	tree_insert(&j->shape->jobs, &j->twig, job_before);
-
 	j->shape->njobs++;
 	if (shape_first(j->shape) == j)
 		touch(s->queue, j->shape);

@@ -37,7 +37,6 @@ struct lane {
 struct shape {
 	struct buf key;
 	struct tree jobs;
-
 	uint32_t njobs;
 	int64_t served; /* when one of them last started */
 	struct need need;

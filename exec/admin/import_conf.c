@@ -141,7 +141,6 @@ static bool copy_file(const char *from, const char *to)
 		say("%s differed, and is now %s", to, aside);
 	}
 	if (!same && stat(from, &st) == 0) {
-
 		must(file_replace(to, buf_str(&text), text.len,
 				  st.st_mode & 0777, &err),
 		     &err);

@@ -18,7 +18,6 @@ void udev_unload(void)
 
 static void *find(const char *name)
 {
-
 	if (!library)
 		library = dlopen("libudev.so.1", RTLD_LAZY | RTLD_LOCAL);
 	return library ? dlsym(library, name) : NULL;

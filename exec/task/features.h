@@ -33,8 +33,7 @@ struct feature {
 	/* The processes have gone. It may add to the result, and call
 	 * io_tell(). It is called even if begin() failed or was not reached. */
 	void (*end)(struct shepherd *s);
-	/* The claim has been released, and the result is about to be reported.
-	 */
+	/* The claim has been released; the result is reported next. */
 	void (*leave)(struct shepherd *s);
 	/* After a batch step, if the shepherd may serve another: frees and
 	 * resets all that such a step has kept. */
