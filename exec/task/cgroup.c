@@ -61,16 +61,14 @@ static struct group name_group(const struct node_context *node,
 	return g;
 }
 
-static bool is_batch_home(int version, enum cgroup_controller controller)
+/* Makes the job's cgroup the step's own, if it has one that can hold tasks. */
+static bool move_up(struct group *g, int version)
 {
-	return version == 1 && controller == CG_MEMORY;
-}
-
-/* Makes the job's cgroup the step's own. */
-static void move_up(struct group *g)
-{
+	if (version != 1 || !g->job)
+		return false;
 	free(g->step);
 	*g = (struct group){ .step = g->job };
+	return true;
 }
 
 /* The last step of a job on this node removes the job's cgroup, which it may
@@ -85,8 +83,8 @@ static const struct group *make_group(const struct shepherd *s,
 		return g;
 	*g = name_group(s->node, &s->node->cgroups, controller,
 			&s->launch->run);
-	if (!s->launch->how && is_batch_home(the.version, controller))
-		move_up(g);
+	if (!s->launch->how)
+		move_up(g, the.version);
 	for (int tries = MAKE_TRIES; tries--;) {
 		if (g->job && mkdir(g->job, 0755) < 0 && errno != EEXIST)
 			break;
@@ -355,10 +353,8 @@ void cgroup_purge(const struct node_context *node, const struct run_id *run)
 		/* A batch step of an earlier release has one of its own. */
 		g = name_group(node, &h, i, run);
 		purge_group(&g, node->spool, run);
-		if (run->step == STEP_BATCH && is_batch_home(h.version, i)) {
-			move_up(&g);
+		if (run->step == STEP_BATCH && move_up(&g, h.version))
 			purge_group(&g, node->spool, run);
-		}
 		free(g.job);
 		free(g.step);
 	}
