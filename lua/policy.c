@@ -3,6 +3,7 @@
 
 #include "core/model/vars.h"
 #include "core/os/file.h"
+#include "core/os/libm.h"
 #include "lua/interface.h"
 
 enum { CLOCK_EVERY_INSTRUCTIONS = 100000 };
@@ -113,6 +114,7 @@ struct policy *policy_load(const char *path, const struct buf *text,
 	struct policy *p = NEW(struct policy);
 
 	*p = (struct policy){ .ask = ask, .arg = arg, .log = log };
+	libm_load();
 	p->lua = lua_newstate(allocate, p);
 	*(struct policy **)lua_getextraspace(p->lua) = p;
 	lua_sethook(p->lua, check_clock, LUA_MASKCOUNT,

@@ -3,6 +3,7 @@
 #include <lualib.h>
 
 #include "core/base/embed.h"
+#include "core/os/libm.h"
 #include "core/os/process.h"
 #include "lua/provider_lib.h"
 
@@ -236,6 +237,7 @@ static int run(lua_CFunction function, struct errand *e, struct err *err)
 	lua_State *lua = luaL_newstate();
 	int rc = 0;
 
+	libm_load();
 	lua_pushcfunction(lua, function);
 	lua_pushlightuserdata(lua, e);
 	if (lua_pcall(lua, 1, 0, 0) != LUA_OK)

@@ -10,7 +10,7 @@
 
 static void *find(const char *name)
 {
-	void *library = dlopen(LIBM_SO, RTLD_NOW | RTLD_LOCAL);
+	void *library = dlopen(LIBM_SO, RTLD_NOW | RTLD_GLOBAL);
 	void *function = library ? dlsym(library, name) : NULL;
 
 	if (!function) {

@@ -4,5 +4,6 @@
  */
 #pragma once
 
-/* For a daemon, whose C library may be upgraded before that use. */
+/* For a daemon, whose C library may be upgraded before that use, and for Lua's
+ * C modules, which count on their host to have it. */
 void libm_load(void);

@@ -33,6 +33,11 @@ crash "$SLUICE_DIR/controller.pid"
 sluice up >/dev/null 2>&1
 check "also across a restart" 20:00 "$(shown %l)"
 
+cc -shared -fPIC -o gamma.so -x c - <<<'double tgamma(double); volatile double five = 5; int luaopen_gamma(void *lua) { return tgamma(five) < 0; }'
+echo "package.cpath = '$PWD/?.so'; require 'gamma'; function slurm_job_submit() return slurm.SUCCESS end" >curved.lua
+check "a C module finds libm without having been linked with it" 'accepted unchanged' \
+	"$(sluice policy test --conf "$LAB/etc/slurm.conf" curved.lua -- --wrap true 2>&1)"
+
 try_policy() { sluice policy test --conf "$LAB/etc/slurm.conf" "$tests/../lua/policies/$1.lua" -- "${@:2}" --wrap true | paste -sd'|'; }
 check "policy test shows what would change" \
 	'to the user: no --time given, so the job gets 60 minutes|time_limit: (not given) -> 60|accepted, with these changes' \
