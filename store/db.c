@@ -7,7 +7,8 @@
 #include "core/os/file.h"
 
 enum { BUSY_MS = 10000 };
-enum { LOG_PAGES_LEAST = 1000, LOG_PAGES_MOST = 3000, LOG_COMMITS = 32 };
+/* The longest log and then the largest job must fit in STORE_LOG_BYTES. */
+enum { LOG_PAGES_LEAST = 1000, LOG_PAGES_MOST = 1900, LOG_COMMITS = 32 };
 
 int db_fail(const struct db *db, struct err *err)
 {

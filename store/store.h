@@ -14,6 +14,9 @@
 
 struct store;
 
+/* The write-ahead log stays within this, unless a batch is over 8 MiB. */
+enum { STORE_LOG_BYTES = 16 << 20 };
+
 /* Creates or migrates the file; refuses one that a newer release wrote. */
 struct store *store_open(const char *path, struct event_base *base,
 			 struct err *err);

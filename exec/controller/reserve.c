@@ -12,11 +12,9 @@
 #include "exec/controller/controller.h"
 #include "exec/home.h"
 
-/* HEADROOM is more than the largest job, and than the database's log grows to.
- */
 enum {
 	RESERVE_BYTES = 16 << 20,
-	HEADROOM_BYTES = 16 << 20,
+	HEADROOM_BYTES = STORE_LOG_BYTES,
 	LOOK_EVERY_MS = 200
 };
 

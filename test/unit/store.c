@@ -94,22 +94,25 @@ TEST(a_load_that_fails_stops_there_and_can_be_repeated)
 }
 
 /* The controller's reserve of disk space counts on that. */
-TEST(the_log_stays_under_16_megabytes)
+TEST(the_largest_job_fits_in_the_log_whenever_it_comes)
 {
 	struct fixture f;
 	struct stat st;
 	char *log;
 
 	start(&f);
-	for (int i = 0; i < 20; i++)
-		commit_jobs(&f, 300, 3000);
+	for (int before = 2; before <= 16; before += 2) {
+		for (int i = 0; i < before; i++)
+			commit_jobs(&f, 300, 3000);
+		commit_jobs(&f, 1, SCRIPT_MAX + ENV_MAX);
+	}
 	log = xasprintf("%s-wal", f.path);
 	assert_int_equal(stat(log, &st), 0);
-	assert_in_range(st.st_size, 1 << 20, 16 << 20);
+	assert_in_range(st.st_size, 12 << 20, STORE_LOG_BYTES);
 	free(log);
 	stop(&f);
 }
 
 MAIN(CASE(every_job_is_loaded_once_and_in_order),
      CASE(a_load_that_fails_stops_there_and_can_be_repeated),
-     CASE(the_log_stays_under_16_megabytes))
+     CASE(the_largest_job_fits_in_the_log_whenever_it_comes))
