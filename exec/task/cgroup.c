@@ -23,7 +23,8 @@
 enum { MAKE_TRIES = 100, PURGE_TRIES = 10, PURGE_WAIT_MS = 100 };
 
 struct group {
-	char *job, *step; /* `job` is NULL where a job has nothing to limit */
+	char *job; /* the parent; NULL if the step's needs none */
+	char *step;
 };
 
 static struct {
@@ -62,7 +63,7 @@ static struct group name_group(const struct node_context *node,
 }
 
 /* Makes the job's cgroup the step's own, if it has one that can hold tasks. */
-static bool move_up(struct group *g, int version)
+static bool move_into_job(struct group *g, int version)
 {
 	if (version != 1 || !g->job)
 		return false;
@@ -83,8 +84,8 @@ static const struct group *make_group(const struct shepherd *s,
 		return g;
 	*g = name_group(s->node, &s->node->cgroups, controller,
 			&s->launch->run);
-	if (!s->launch->how)
-		move_up(g, the.version);
+	if (!s->launch->how && move_into_job(g, the.version))
+		claim_raise_flag(s->claim);
 	for (int tries = MAKE_TRIES; tries--;) {
 		if (g->job && mkdir(g->job, 0755) < 0 && errno != EEXIST)
 			break;
@@ -290,16 +291,16 @@ bool cgroup_read_memory(struct memory_account *account)
 	return true;
 }
 
-/* Whether the step's is gone. A batch step may be without processes for a
- * moment, so while it lasts the job's is left to it. */
+/* Whether the step's is gone. A batch step that lives in the job's may be
+ * without processes for a moment, and so flags its claim. */
 static bool remove_group(const struct group *g, const char *spool,
 			 const struct run_id *run)
 {
 	bool gone = rmdir(g->step) == 0 || errno == ENOENT;
 
 	if (g->job &&
-	    !claim_is_held(spool, &(struct run_id){ run->job, run->restarts,
-						    STEP_BATCH }))
+	    !claim_has_flag(spool, &(struct run_id){ run->job, run->restarts,
+						     STEP_BATCH }))
 		rmdir(g->job);
 	return gone;
 }
@@ -353,7 +354,7 @@ void cgroup_purge(const struct node_context *node, const struct run_id *run)
 		/* A batch step of an earlier release has one of its own. */
 		g = name_group(node, &h, i, run);
 		purge_group(&g, node->spool, run);
-		if (run->step == STEP_BATCH && move_up(&g, h.version))
+		if (run->step == STEP_BATCH && move_into_job(&g, h.version))
 			purge_group(&g, node->spool, run);
 		free(g.job);
 		free(g.step);

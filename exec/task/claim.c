@@ -86,16 +86,24 @@ bool claim_is_deleted(int fd)
 	return fstat(fd, &st) == 0 && !st.st_nlink;
 }
 
-bool claim_is_held(const char *spool, const struct run_id *run)
+/* This kind of lock is apart from flock()'s, and goes with the descriptor. */
+void claim_raise_flag(int fd)
 {
+	fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK });
+}
+
+bool claim_has_flag(const char *spool, const struct run_id *run)
+{
+	struct flock lock = { .l_type = F_WRLCK };
 	char *path = claim_path(spool, run, "");
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	bool held = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0;
+	bool raised = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 &&
+		      lock.l_type != F_UNLCK;
 
 	if (fd >= 0)
 		close(fd);
 	free(path);
-	return held;
+	return raised;
 }
 
 static bool parse_result(const struct buf *file, struct run_result *result)

@@ -32,7 +32,9 @@ int claim_mark_started(int fd, struct err *err);
 int claim_give(const struct launch *l, const struct buf *text, int flags,
 	       mode_t mode, const char *path, struct err *err);
 bool claim_is_deleted(int fd);
-bool claim_is_held(const char *spool, const struct run_id *run);
+/* A sign to other processes, until the claim is released or its holder dies. */
+void claim_raise_flag(int fd);
+bool claim_has_flag(const char *spool, const struct run_id *run);
 /* Writes the result, and gives up the lock and the descriptor. */
 void claim_release(int fd, const struct run_result *result);
 enum claim_state claim_read(const char *spool, const struct run_id *run,

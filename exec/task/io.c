@@ -301,7 +301,7 @@ void io_hang_up(struct shepherd *s)
 
 void io_receive(struct shepherd *s, const struct segment *segment)
 {
-	s->streamed = true;
+	s->spent = true;
 	if (segment->viewer) {
 		viewers_receive(s, segment);
 		return;

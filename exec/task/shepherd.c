@@ -16,6 +16,8 @@
 #include "net/socket.h"
 
 enum { SWEEP_MICROSECONDS = 100000, ORPHAN_SECONDS = 2 };
+/* What a larger launch leaves in the heap would count in a later MaxRSS. */
+enum { SPARE_LAUNCH_BYTES = 128 << 10 };
 
 static volatile sig_atomic_t host_is_stopping;
 
@@ -272,17 +274,18 @@ static int find_user(struct shepherd *s, struct err *err)
 	return 0;
 }
 
-static struct launch *read_launch(int agent)
+static void read_launch(struct shepherd *s, int agent)
 {
-	struct launch *launch = NULL;
 	struct buf in = { 0 };
 	struct frame f;
 	struct err err;
 
 	if (frame_read(agent, &in, &f) > 0)
-		launch = message_decode(MSG_LAUNCH, f.data, f.len, &err);
+		s->launch = message_decode(MSG_LAUNCH, f.data, f.len, &err);
+	if (!s->launch)
+		_exit(1);
+	s->spent = s->launch->how || f.len > SPARE_LAUNCH_BYTES;
 	buf_free(&in);
-	return launch;
 }
 
 static struct event_base *new_loop(void)
@@ -335,7 +338,6 @@ static void begin_step(struct shepherd *s, struct assignment work)
 				.base = s->base,
 				.files = s->files,
 				.claim = work.claim,
-				.launch = read_launch(work.agent),
 				.limit = evtimer_new(s->base, on_time_up, s),
 				.grace = evtimer_new(s->base, on_grace_over, s),
 				.unkillable =
@@ -343,8 +345,7 @@ static void begin_step(struct shepherd *s, struct assignment work)
 				.sweep = evtimer_new(s->base, reap, s),
 				.reports = { -1, -1 },
 				.script_errors = -1 };
-	if (!s->launch)
-		_exit(1);
+	read_launch(s, work.agent);
 	s->result.run = s->launch->run;
 	take_agent(s, work.agent);
 	io_init(s);
@@ -360,12 +361,23 @@ static void begin_step(struct shepherd *s, struct assignment work)
 	event_active(s->sweep, EV_TIMEOUT, 0);
 }
 
+/* Tasks share our session, and can lower its share of the CPUs for good. */
+static bool session_is_reniced(void)
+{
+	char *group = file_read_line("/proc/self/autogroup");
+	const char *nice = group ? strstr(group, " nice ") : NULL;
+	bool reniced = nice && !str_eq(nice, " nice 0");
+
+	free(group);
+	return reniced;
+}
+
 /* Only a batch step that ran its course leaves no more than forget_step()
  * frees. */
 static bool can_serve_another(const struct shepherd *s)
 {
-	return !s->launch->how && !s->streamed && !s->door &&
-	       !s->result.state && !s->result.stuck && !host_is_stopping;
+	return !s->spent && !s->door && !s->result.state && !s->result.stuck &&
+	       !host_is_stopping && !session_is_reniced();
 }
 
 /* Returns whether it is now a spare. The offer goes before the result, which

@@ -50,7 +50,7 @@ struct shepherd {
 	struct event *limit, *grace, *sweep, *unkillable;
 	bool suspended;
 	bool stopping, abandoned, childless;
-	bool streamed; /* a segment has come, and may have left something */
+	bool spent; /* something of this step would outlast it here */
 
 	struct task *tasks;
 	uint32_t ntasks, running;

@@ -41,7 +41,7 @@ cpus='sed -n "s/^Cpus_allowed_list:.//p" /proc/self/status'
 
 # What holds with cgroups and without them.
 basics() {
-	local job first second
+	local job first second size
 	rm -f go daemon cpus.*
 	job=$(submit --mem=50M -o hog.out --wrap 'exec ./hog 200')
 	check "$1: a memory hog is stopped" 'OUT_OF_MEMORY|0:125 OUT_OF_MEMORY|0:125' "$(outcome "$job")"
@@ -64,6 +64,20 @@ basics() {
 	touch go
 	finished "$first,$second"
 	check "$1: so have two tasks" 2 "$(srun -n2 sh -c "$cpus" | sort -u | wc -l)"
+
+	rm -f turns
+	first=$(submit -H -o /dev/null --wrap true)
+	job=$first
+	for size in {,,}{'-c2 --mem=300M','-c1 --mem=50M'}; do
+		# shellcheck disable=SC2086 # two options
+		job=$(submit $size -d "afterany:$job" -o /dev/null --wrap 'echo $PPID $(nproc) $SLURM_CPUS_PER_TASK >>turns
+			[ $SLURM_MEM_PER_NODE = 50 ] || dd if=/dev/zero of=/dev/null bs=100M count=1')
+	done
+	scontrol release "$first"
+	recorded "$job"
+	check "$1: jobs that share a shepherd each have their own CPUs and memory" '1 1,2 2 shared COMPLETED' \
+		"$(cut -d' ' -f2- turns | sort -u | paste -sd,) $(cut -d' ' -f1 turns | uniq -d | sed -n '1s/.*/shared/p') $(
+			sacct -nPX -j "$(seq -s, "$first" "$job")" -o State | sort -u)"
 }
 
 mkdir plain
@@ -108,6 +122,20 @@ finished "$job"
 soon "$version: nor by a step that outlives its script" '' our_cgroups 41
 job=$(submit --mem=100M -o later.out --wrap 'srun true; exec ./hog 200')
 check "$version: a script is limited after its steps have ended" 'OUT_OF_MEMORY|0:125 OUT_OF_MEMORY|0:125 COMPLETED|0:0' "$(outcome "$job")"
+
+mkdir late
+echo ConstrainRAMSpace=no >late/cgroup.conf
+cluster late FirstJobId=4200
+rm -f go begun
+job=$(submit -o late.out --wrap 'touch begun; ./hold 1; srun cat /proc/self/cgroup')
+eventually begun ls begun
+echo ConstrainRAMSpace=yes >late/cgroup.conf
+scontrol reconfigure
+eventually 1 srun grep -cE '(memory|^0:):.*job_' /proc/self/cgroup
+touch go
+finished "$job"
+soon "$version: a step removes a job's cgroup that its script never had" '' our_cgroups 42
+check "$version: and did have one" 1 "$(grep -cE '(memory|^0:):.*job_' late.out)"
 
 # Two harmless devices stand in for cards.
 mkdir cards

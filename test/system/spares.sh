@@ -14,6 +14,7 @@ ulimit -n
 echo "${SECRET:-no secret}"
 grep -E '^Sig(Ign|Blk)' /proc/self/status
 ls /proc/self/fd
+cut -d" " -f2- /proc/self/autogroup
 END
 cat >heavy <<'END'
 #!/bin/sh
@@ -63,14 +64,24 @@ rm light.*
 in_turn 5 light alices
 check "a user never gets another's shepherd" '5 ' "$(find . -name 'alices.*' -size +0 | wc -l) $(shared light alices)"
 
-# It may have one open for a moment.
-descriptors() { submit "$@" --wrap 'ls /proc/$PPID/fd | wc -l'; }
-in_turn 8 descriptors
-check 'a shepherd keeps no descriptor of an earlier job' 1 \
-	"$(cat descriptors.* | sort -n | sed -n '1p;$p' | xargs | awk '{ print ($2 - $1 <= 1) }')"
+rm light.*
+{ cat light && head -c 200000 /dev/zero | tr '\0' '#'; } >bulky
+bulky() { submit "$@" bulky; }
+reniced() { submit "$@" --wrap 'echo $PPID; echo 19 >/proc/self/autogroup'; }
+in_turn 2 bulky light reniced light
+check 'one that has held a large script takes no more jobs' 0 "$(for out in bulky.*; do
+	[[ $(shepherds "$out") != "$(shepherds "light.$((${out#*.} + 1))")" ]] || echo "$out"
+done | wc -l)"
+check "nor is a session's niceness passed on" "$(tail -n+2 alone.* | sort -u)" "$(tail -qn+2 light.* | sort -u)"
 
-in_turn 1 light
-spares | xargs -r kill -KILL
+# It may have one open for a moment.
+descriptors() { submit "$@" --wrap 'echo $PPID; ls /proc/$PPID/fd | wc -l'; }
+in_turn 8 descriptors
+check 'a shepherd keeps no descriptor of an earlier job' '1 1' \
+	"$(($(shepherds descriptors.* | wc -l) < 6)) $(tail -qn1 descriptors.* | sort -n | sed -n '1p;$p' | xargs | awk '{ print ($2 - $1 <= 1) }')"
+
+kill_a_spare() { in_turn 1 light && spares | xargs kill -KILL && echo killed; }
+eventually killed kill_a_spare
 eventually '' spares
 check 'a job runs after the spares have been killed' COMPLETED "$(job=$(light -w n1 -o /dev/null) && recorded "$job" && sacct -nPX -j "$job" -o State)"
 soon 'spares leave when no work comes' '' spares
