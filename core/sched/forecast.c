@@ -250,7 +250,7 @@ static int64_t lane_estimate(struct sched *s, struct lane *lane,
 		return *s->now;
 	heed(s, j->id, &rank, false);
 	ahead = last_start_ahead(s, lane->line->partition);
-	start = plan_earliest(s, lane, j);
+	start = plan_earliest(s, lane, j, 0);
 	return start > 0 && MAX(start, ahead) < FAR_FUTURE ? MAX(start, ahead)
 							   : 0;
 }

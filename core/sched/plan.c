@@ -8,8 +8,9 @@ enum {
 	   frees. */
 	WORK_EXACT = 20000,
 	WORK_PER_SEARCH = 120000,
-	/* A time that fits is narrowed down until the search has spent the
-	   first and its walk the second, which bounds a turn of the loop. */
+	/* For narrowing down a time that fits. The searches of a walk share
+	   the most, which bounds a turn of the loop, but each gets the least.
+	 */
 	NARROWING_WORK_LEAST = 40000,
 	NARROWING_WORK_MOST = 100000,
 	FIRST_LEAP = 600,
@@ -152,12 +153,10 @@ static uint64_t spent(const struct search *search)
 	return search->s->timeline->work - search->began;
 }
 
-static bool may_narrow(const struct search *search)
+static bool may_narrow(const struct search *search, uint64_t spent_before)
 {
-	const struct sched *s = search->s;
-
 	return spent(search) < NARROWING_WORK_LEAST ||
-	       s->timeline->work - s->plan->work_began < NARROWING_WORK_MOST;
+	       spent_before + spent(search) < NARROWING_WORK_MOST;
 }
 
 static bool fits_at(struct search *search, int64_t at,
@@ -242,7 +241,7 @@ static void spare_idle_nodes(struct search *search, int64_t at)
 }
 
 int64_t plan_earliest(struct sched *s, const struct lane *lane,
-		      const struct job *j)
+		      const struct job *j, uint64_t spent_before)
 {
 	struct search search = { s, lane, lane_shortest(lane, j),
 				 s->timeline->work };
@@ -255,7 +254,7 @@ int64_t plan_earliest(struct sched *s, const struct lane *lane,
 	high = find_any(&search, &low);
 	if (high <= 0)
 		return high;
-	while (low < high && may_narrow(&search)) {
+	while (low < high && may_narrow(&search, spent_before)) {
 		if (placed)
 			keep_picks(&plan->others, &s->placement);
 		placed = fits_at(&search, low + (high - low) / 2, &plan->nodes,
@@ -330,7 +329,8 @@ static void slot_find(struct sched *s, struct slot *slot)
 
 	slot_bitmap(slot, &s->plan->former);
 	slot_renew(s, slot);
-	start = plan_earliest(s, slot->lane, slot->job);
+	start = plan_earliest(s, slot->lane, slot->job,
+			      began - s->plan->work_began);
 	if (was && start == was)
 		stay_put(s, slot, start, &s->plan->former);
 	slot->unknown = start < 0;

@@ -75,7 +75,7 @@ void plan_fix(struct sched *s, struct slot *slot, int64_t start);
 
 /* The earliest time after now at which the job fits around the active holds,
  * with its place in s->placement. Zero if there is none; negative if that is
- * too much work to find. */
+ * too much work to find. It is less exact if the walk has spent much. */
 int64_t plan_earliest(struct sched *s, const struct lane *lane,
-		      const struct job *j);
+		      const struct job *j, uint64_t spent_before);
 NONNULL char *slot_nodes(const struct sched *s, const struct slot *slot);
