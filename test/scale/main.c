@@ -197,13 +197,17 @@ static void create_cluster(struct bench *b)
 
 static void connect_nodes(struct bench *b)
 {
-	double start = milliseconds(), cpu = cpu_ms(b);
+	double start, cpu;
 
+	watch(b);
+	start = milliseconds();
+	cpu = cpu_ms(b);
 	fleet_start(&b->nodes);
 	await_count(&b->nodes.tally->connected, b->nodes.size, "nodes");
 	report("connect", (milliseconds() - start) / 1e3, "s");
 	report("connect_cpu", (cpu_ms(b) - cpu) * 1e3 / b->nodes.size,
 	       "us/node");
+	report_longest_turn(b, "turn_connecting");
 }
 
 static void stay_idle(const struct bench *b, const char *figure)
@@ -351,18 +355,21 @@ static void time_huge_array(const struct bench *b)
 	static const char single[] =
 		"sbatch --job-name=huge --time=10 --wrap=true";
 	char *array = xasprintf("%s --array=1-%u", single, b->waiting);
-	double one[REPEATS], accept[REPEATS], cancel[REPEATS];
+	double one[REPEATS], accept[REPEATS], slowest_cancel = 0;
 	uint32_t before = queue_length(b);
 
 	for (size_t i = 0; i < REPEATS; i++) {
+		double cancel;
+
 		one[i] = command(b, single);
 		command(b, "scancel --user=root --name=huge");
 		accept[i] = command(b, array);
-		cancel[i] = command(b, "scancel --user=root --name=huge");
+		cancel = command(b, "scancel --user=root --name=huge");
+		slowest_cancel = MAX(slowest_cancel, cancel);
 	}
 	report("one_job_accept", median_of(one), "ms");
 	report("huge_array_accept", median_of(accept), "ms");
-	report("huge_array_cancel", median_of(cancel), "ms");
+	report("huge_array_cancel", slowest_cancel, "ms");
 	expect_jobs(b, before, "after the arrays");
 	free(array);
 }
@@ -399,10 +406,11 @@ static void use_full_queue(struct bench *b)
 	report("memory", peak_megabytes(b), "MB");
 }
 
-static void restart(struct bench *b)
+/* Returns when the new controller was started. */
+static double replace_controller(struct bench *b)
 {
 	uint32_t before = queue_length(b);
-	double start, serving;
+	double start;
 
 	kill_controller(b);
 	while (b->nodes.tally->connected)
@@ -410,10 +418,26 @@ static void restart(struct bench *b)
 	start = milliseconds();
 	b->controller = spawn(b, "slurmctld -D");
 	expect_jobs(b, before, "after the restart");
-	serving = milliseconds();
-	report("restart", (serving - start) / 1e3, "s");
+	return start;
+}
+
+static void restart_empty(struct bench *b)
+{
+	double start = replace_controller(b);
+
 	await_count(&b->nodes.tally->connected, b->nodes.size, "nodes");
-	report("reconnect", (milliseconds() - serving) / 1e3, "s");
+	report("reconnect_empty", (milliseconds() - start) / 1e3, "s");
+}
+
+static void restart_full(struct bench *b)
+{
+	double start = replace_controller(b);
+
+	report("restart", (milliseconds() - start) / 1e3, "s");
+	watch(b);
+	await_count(&b->nodes.tally->connected, b->nodes.size, "nodes");
+	report("reconnect_full", (milliseconds() - start) / 1e3, "s");
+	report_longest_turn(b, "turn_reconnecting");
 	report("restart_cpu", cpu_ms(b) * 1e3 / b->waiting, "us/job");
 	report("memory_restarted", peak_megabytes(b), "MB");
 }
@@ -453,12 +477,13 @@ int main(int argc, char **argv)
 
 	create_cluster(&b);
 	connect_nodes(&b);
+	restart_empty(&b);
 	stay_idle(&b, "idle_cpu");
 	time_commands(&b, "empty");
 	run_brief_work(&b);
 	fill_queue(&b);
 	use_full_queue(&b);
-	restart(&b);
+	restart_full(&b);
 	fleet_stop(&b.nodes);
 	kill_controller(&b);
 	return 0;
