@@ -39,7 +39,6 @@ void map_put(struct map *m, const void *key, size_t len, void *value)
 
 	if (!e) {
 		e = xcalloc(1, sizeof *e + len);
-
 		e->len = len;
 		memcpy(e->key, key, len);
 		index_add(&m->index, &e->knot, key_hash(key, len));

@@ -20,5 +20,4 @@ typedef bool twig_before(const struct twig *a, const struct twig *b);
 /* It goes after its equals. Adding a new last one is quickest. */
 void tree_insert(struct tree *t, struct twig *twig, twig_before *before);
 void tree_remove(struct tree *t, struct twig *twig); /* if it is there */
-
 struct twig *twig_next(const struct twig *twig); /* NULL after the last */

@@ -44,6 +44,7 @@ static inline bool is_unset(const struct schema *s, const struct member *m,
 
 	if (m->kind == W_HASH || m->kind == W_EMBED)
 		return false;
+	/* A whole word is one load; the mask leaves only the member's bytes. */
 	if (m->offset + sizeof word <= s->size)
 		memcpy(&word, at, sizeof word);
 	else

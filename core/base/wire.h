@@ -27,6 +27,7 @@ struct hash {
 
 enum { MUST = 1 << 15, WIRE_MAX_DEPTH = 16, WIRE_MAX_ITEMS = 1 << 20 };
 
+/* Kinds of one width stand together, for the table in wire.c. */
 enum wire_kind {
 	W_BOOL,
 	W_U8,

@@ -9,7 +9,7 @@ static const uint16_t own_texts[] = {
 	AT(extra),    AT(std_in),     AT(comment),     AT(dependency),
 	AT(std_out),  AT(std_err),    AT(submit_line),
 };
-enum { WORK_DIR, SUBMIT_DIR };
+enum { WORK_DIR, SUBMIT_DIR }; /* their places in it */
 
 /* Room for a usual key, block or encoded spec. */
 enum { TYPICAL_BYTES = 480 };

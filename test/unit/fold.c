@@ -177,6 +177,30 @@ TEST(restored_jobs_have_the_shapes_that_they_had)
 	rig_stop(&r);
 }
 
+TEST(jobs_of_one_spec_part_over_what_else_makes_a_shape)
+{
+	for (int cause = 0; cause < 3; cause++) {
+		struct job *a, *b;
+		struct rig r;
+
+		rig_start(&r, SITE);
+		rig_submit(&r, "-t9");
+		rig_submit(&r, "--switches=1");
+		rig_submit(&r, "--switches=1");
+		rig_restart(&r);
+		a = job_find(r.c, 2);
+		b = job_find(r.c, 3);
+		assert_true(a->spec == b->spec && a->shape == b->shape);
+		b->switches_waived = cause == 0;
+		b->het_id = cause == 1 ? b->id : 0;
+		b->assoc_id += cause == 2;
+		sched_add(&r.c->sched, a);
+		sched_add(&r.c->sched, b);
+		assert_ptr_not_equal(a->shape, b->shape);
+		rig_stop(&r);
+	}
+}
+
 TEST(waiting_jobs_share_all_but_their_own_texts)
 {
 	struct rig r;
@@ -239,6 +263,7 @@ MAIN(CASE(folding_loses_nothing),
      CASE(a_job_keeps_its_texts_whatever_the_first_of_its_kind_had),
      CASE(a_damaged_row_is_read_as_if_nothing_were_folded),
      CASE(restored_jobs_have_the_shapes_that_they_had),
+     CASE(jobs_of_one_spec_part_over_what_else_makes_a_shape),
      CASE(waiting_jobs_share_all_but_their_own_texts),
      CASE(a_request_id_is_its_users_own),
      CASE(namesakes_keep_their_order_whichever_leaves))
