@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/base/list.h"
 #include "net/session.h"
 #include "net/socket.h"
 
@@ -14,6 +15,13 @@ enum {
 	/* One that holds no more is not to blame for its user's excess. */
 	HARMLESS_BYTES = 8192,
 	HANDSHAKE_SECONDS = 10,
+	/* A handshake has two, so this keeps up with a listener. */
+	STEPS_PER_TURN = 2 * ACCEPTS_MOST,
+};
+
+struct turnstile {
+	struct list line;
+	struct event *next_turn;
 };
 
 struct conn {
@@ -27,6 +35,9 @@ struct conn {
 	uint64_t received, written_ever;
 	struct quota *quota;
 	size_t charged;
+	struct turnstile *turnstile;
+	struct link in_line;
+	bool admitted; /* to one step of its handshake */
 	bool paused, flushing, delivering, timed_out, freed;
 };
 
@@ -58,6 +69,8 @@ void conn_free(struct conn *c)
 {
 	if (!c)
 		return;
+	if (c->turnstile)
+		list_remove(&c->turnstile->line, &c->in_line);
 	event_free(c->readable);
 	event_free(c->writable);
 	close(c->fd);
@@ -167,6 +180,21 @@ char *conn_peer_address(const struct conn *c)
 	return tcp_peer_address(c->fd);
 }
 
+static void await_handshake(struct conn *c)
+{
+	event_add(c->readable,
+		  &(struct timeval){ .tv_sec = HANDSHAKE_SECONDS });
+}
+
+static void join_line(struct conn *c)
+{
+	event_del(c->readable);
+	list_append(&c->turnstile->line, &c->in_line);
+	/* Adding it again would take back a call that is due in this turn. */
+	if (!evtimer_pending(c->turnstile->next_turn, NULL))
+		event_add(c->turnstile->next_turn, &(struct timeval){ 0 });
+}
+
 /* These return the bytes that they used: zero if they need more. */
 
 static ssize_t take_handshake(struct conn *c, const char *p, size_t len,
@@ -176,6 +204,11 @@ static ssize_t take_handshake(struct conn *c, const char *p, size_t len,
 
 	if (len < wanted)
 		return 0;
+	if (c->turnstile && !c->admitted) {
+		join_line(c);
+		return 0;
+	}
+	c->admitted = false;
 	if (session_advance(c->session, p, &c->out, err) < 0)
 		return -1;
 	flush_soon(c);
@@ -291,9 +324,43 @@ void conn_secure(struct conn *c, const struct keyring *keys, bool dialled)
 {
 	c->session = NEW(struct session);
 	session_begin(c->session, keys, dialled, &c->out);
-	event_add(c->readable,
-		  &(struct timeval){ .tv_sec = HANDSHAKE_SECONDS });
+	await_handshake(c);
 	flush_soon(c);
+}
+
+static void admit(int fd UNUSED, short what UNUSED, void *arg)
+{
+	struct turnstile *t = arg;
+
+	for (int n = 0; n < STEPS_PER_TURN && t->line.first; n++) {
+		struct conn *c =
+			OWNER(list_shift(&t->line), struct conn, in_line);
+
+		c->admitted = true;
+		await_handshake(c);
+		deliver(c);
+	}
+	if (t->line.first)
+		event_add(t->next_turn, &(struct timeval){ 0 });
+}
+
+struct turnstile *turnstile_new(struct event_base *base)
+{
+	struct turnstile *t = NEW(struct turnstile);
+
+	t->next_turn = evtimer_new(base, admit, t);
+	return t;
+}
+
+void turnstile_free(struct turnstile *t)
+{
+	event_free(t->next_turn);
+	free(t);
+}
+
+void conn_pace(struct conn *c, struct turnstile *t)
+{
+	c->turnstile = t;
 }
 
 void conn_pause(struct conn *c, bool paused)

@@ -26,6 +26,12 @@ struct conn *conn_new(struct event_base *base, int fd,
 		      const struct conn_handlers *handlers, void *arg);
 /* Makes a new connection a session. Send nothing until it is ready. */
 void conn_secure(struct conn *c, const struct keyring *keys, bool dialled);
+/* Handshakes pass through this in order, a few steps in each turn of the loop,
+ * so that a crowd of hosts does not hold up all else. */
+struct turnstile;
+struct turnstile *turnstile_new(struct event_base *base);
+void turnstile_free(struct turnstile *t); /* after its connections */
+void conn_pace(struct conn *c, struct turnstile *t);
 /* Takes over one of the user's connections, and counts what is buffered. */
 void conn_charge(struct conn *c, struct quota *quota);
 /* Closes an established connection that stays silent for so long; 0 never. */

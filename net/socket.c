@@ -19,10 +19,6 @@ enum {
 	KEEPALIVE_INTERVAL = 10,
 	UNANSWERED_MS = 60000,
 	ACCEPT_PAUSE_US = 100000,
-	/* In one turn. With only one, each of a crowd would wait for a whole
-	 * turn for everyone ahead of it; with all, their handshakes would stall
-	 * the loop. */
-	ACCEPTS_MOST = 64,
 };
 
 static int close_and_fail(int fd)

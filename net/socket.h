@@ -43,6 +43,10 @@ bool address_is_loopback(const char *numeric);
 /* Whether the name or address is this machine's. May block on a look-up. */
 bool host_is_local(const char *host);
 
+/* In one turn of the loop. With only one, each of a crowd would wait for a
+ * whole turn for everyone ahead of it; with all, they would stall the loop. */
+enum { ACCEPTS_MOST = 16 };
+
 typedef void accept_fn(void *arg, int fd);
 /* Takes over a listening socket that does not block. `accepted` must not free
  * the listener. */

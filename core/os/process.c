@@ -72,6 +72,15 @@ void raise_file_limit(void)
 	}
 }
 
+void grow_file_table(int descriptors)
+{
+	int last = (int)MIN(sysconf(_SC_OPEN_MAX), descriptors) - 1;
+	int fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, last);
+
+	if (fd >= 0)
+		close(fd);
+}
+
 static void detach(int fd)
 {
 	int null = open("/dev/null", O_RDWR);

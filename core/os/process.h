@@ -36,3 +36,6 @@ void signals_reset(void);
 void close_from(int first);
 /* Lifts the soft limit on open files to the hard one. */
 void raise_file_limit(void);
+/* For before the first thread: with threads, each doubling of the kernel's
+ * table sleeps for tens of milliseconds. */
+void grow_file_table(int descriptors);

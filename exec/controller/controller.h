@@ -53,6 +53,7 @@ struct controller {
 	struct peer *speaker; /* whose request is being served */
 	struct list strangers;
 	uint32_t nstrangers;
+	struct turnstile *turnstile;
 	peer_id last_peer;
 	struct worker *lookups, *examiner;
 	struct vec login_links;

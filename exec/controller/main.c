@@ -18,6 +18,8 @@
 #include "exec/in_force.h"
 #include "net/socket.h"
 
+enum { EXPECTED_DESCRIPTORS = 32768 };
+
 static int read_blob(void *arg, const struct hash *hash, struct buf *out,
 		     struct err *err)
 {
@@ -163,6 +165,7 @@ static void shut_down(struct controller *ctl)
 	ctl->stopping = true;
 	policy_stop(ctl);
 	peers_close_all(ctl);
+	turnstile_free(ctl->turnstile);
 	links_free(ctl);
 	mailer_stop(ctl);
 	worker_free(ctl->lookups);
@@ -191,6 +194,7 @@ static int run_term(char *home, const int doors[NDOORS],
 
 	gethostname(ctl.hostname, sizeof ctl.hostname - 1);
 	ctl.lookups = worker_new(ctl.base);
+	ctl.turnstile = turnstile_new(ctl.base);
 	commit_init(&ctl);
 	streams_init(&ctl);
 	for (size_t i = 0; i < LEN(stops); i++) {
@@ -216,6 +220,7 @@ static int run(char *home, struct err *err)
 	if (home_settle_daemon(home, NULL, err) < 0)
 		return -1;
 	raise_file_limit();
+	grow_file_table(EXPECTED_DESCRIPTORS);
 	signal(SIGHUP, SIG_IGN);
 	rc = controller_set_up(&(struct controller){ .home = home }, doors,
 			       &twin, err);

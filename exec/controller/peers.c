@@ -297,6 +297,7 @@ void peer_accept_agent(void *arg, int fd)
 
 	peer->conn = conn_new(ctl->base, fd, &handlers, peer);
 	conn_secure(peer->conn, &ctl->keys, false);
+	conn_pace(peer->conn, ctl->turnstile);
 	list_append(&ctl->strangers, &peer->stranger);
 	/* A real agent is through its handshake long before it is the oldest.
 	 */

@@ -1,4 +1,4 @@
-/* Whom a node's two kinds of port let in: the agent's, and a step's shortcut.
+/* Whom ports let in: an agent's, a step's shortcut, and one with a turnstile.
  */
 #include <sys/socket.h>
 #include <unistd.h>
@@ -172,6 +172,61 @@ TEST(another_jobs_secret_is_refused_on_the_direct_route)
 	event_base_free(base);
 }
 
+enum { CROWD = 150 };
+
+static struct {
+	struct conn *dialled[CROWD], *accepted[CROWD];
+	uint32_t through;
+} crowd;
+
+static void on_let_in(void *place, const struct certificate *peer UNUSED)
+{
+	crowd.through += place != NULL;
+}
+
+static void on_left(void *place UNUSED, const char *why UNUSED)
+{
+	fail();
+}
+
+TEST(a_crowd_passes_the_turnstile_a_few_at_a_time)
+{
+	static const struct conn_handlers handlers = { .closed = on_left,
+						       .ready = on_let_in };
+	struct turnstile *turnstile;
+	struct keyring keys;
+
+	start();
+	keys = member(ROLE_COMPUTE);
+	turnstile = turnstile_new(base);
+	for (int i = 0; i < CROWD; i++) {
+		int pair[2];
+
+		assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, pair), 0);
+		crowd.dialled[i] = conn_new(base, pair[0], &handlers, NULL);
+		crowd.accepted[i] = conn_new(base, pair[1], &handlers, &crowd);
+		conn_secure(crowd.dialled[i], &keys, true);
+		conn_secure(crowd.accepted[i], &keys, false);
+		conn_pace(crowd.accepted[i], turnstile);
+	}
+	RUN_UNTIL(crowd.through);
+	/* The last one gives up its place in the line. */
+	conn_free(crowd.dialled[CROWD - 1]);
+	conn_free(crowd.accepted[CROWD - 1]);
+	for (uint32_t before = 0; before < CROWD - 1;) {
+		assert_in_range(crowd.through - before, 0, 2 * ACCEPTS_MOST);
+		before = crowd.through;
+		if (before < CROWD - 1)
+			event_base_loop(base, EVLOOP_ONCE);
+	}
+	for (int i = 0; i < CROWD - 1; i++) {
+		conn_free(crowd.dialled[i]);
+		conn_free(crowd.accepted[i]);
+	}
+	turnstile_free(turnstile);
+	event_base_free(base);
+}
+
 struct relay {
 	struct keyring keys;
 	struct shelf *shelf;
@@ -287,5 +342,6 @@ TEST(a_relay_that_lies_or_has_another_key_is_gone_around)
 
 MAIN(CASE(a_shortcut_admits_only_the_holder_of_its_secret),
      CASE(another_jobs_secret_is_refused_on_the_direct_route),
+     CASE(a_crowd_passes_the_turnstile_a_few_at_a_time),
      CASE(an_agent_serves_only_its_clusters_compute_nodes),
      CASE(a_relay_that_lies_or_has_another_key_is_gone_around))
