@@ -36,7 +36,7 @@ static int checkpoint_if_due(void *arg, sqlite3 *handle, const char *name,
 int db_open(struct db *db, const char *path, bool writes, struct err *err)
 {
 	const char *pragmas =
-		writes ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192"
+		writes ? "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST"
 		       : "PRAGMA query_only = ON";
 
 	if (sqlite3_open_v2(path, &db->handle,
