@@ -161,11 +161,14 @@ static void advance_commit(struct controller *ctl, bool has_lingered)
 			  &(struct timeval){ .tv_usec = LINGER_MICROSECONDS });
 }
 
-static void take_turn(struct controller *ctl, bool has_lingered)
+static void take_turn(int fd UNUSED, short what UNUSED, void *arg)
 {
+	struct controller *ctl = arg;
 	struct cluster *c = ctl->cluster;
+	bool has_lingered = ctl->has_lingered;
 	int64_t next = 0;
 
+	ctl->has_lingered = false;
 	c->now = clock_now();
 	if (ctl->outbox.gathered < GATHERED_MOST ||
 	    !outbox_is_in_round(&ctl->outbox))
@@ -185,14 +188,19 @@ static void take_turn(struct controller *ctl, bool has_lingered)
 	}
 }
 
-static void on_turn(int fd UNUSED, short what UNUSED, void *ctl)
+/* Timers too only ask for the turn, so that one round of the loop holds one
+ * scheduling pass however many of them are due. */
+static void on_alarm(int fd UNUSED, short what UNUSED, void *ctl)
 {
-	take_turn(ctl, false);
+	begin_event(ctl);
 }
 
-static void on_lingered(int fd UNUSED, short what UNUSED, void *ctl)
+static void on_lingered(int fd UNUSED, short what UNUSED, void *arg)
 {
-	take_turn(ctl, true);
+	struct controller *ctl = arg;
+
+	ctl->has_lingered = true;
+	begin_event(ctl);
 }
 
 struct cluster *begin_event(struct controller *ctl)
@@ -205,8 +213,8 @@ struct cluster *begin_event(struct controller *ctl)
 void commit_init(struct controller *ctl)
 {
 	ctl->outbox = (struct outbox){ deliver, ctl };
-	ctl->turn = event_new(ctl->base, -1, 0, on_turn, ctl);
-	ctl->alarm = evtimer_new(ctl->base, on_turn, ctl);
+	ctl->turn = event_new(ctl->base, -1, 0, take_turn, ctl);
+	ctl->alarm = evtimer_new(ctl->base, on_alarm, ctl);
 	ctl->linger = evtimer_new(ctl->base, on_lingered, ctl);
 	ctl->hooks = (struct hooks){ ctl->base, ctl->home, NULL,
 				     take_hook_result, ctl };

@@ -61,6 +61,7 @@ struct controller {
 	struct idmap users; /* the name service's recent answers */
 
 	struct event *turn, *alarm, *linger;
+	bool has_lingered;
 	struct outbox outbox;
 
 	struct site *next_site; /* is put in force after this round: */
