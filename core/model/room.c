@@ -2,22 +2,40 @@
 
 #include "core/model/pools.h"
 
+static inline void read_all(const struct node *node, struct room *room)
+{
+	*room = (struct room){ (int32_t)node->hw.cpus, (int32_t)node->hw.cpus,
+			       (int64_t)node->hw.mem };
+	for (uint32_t i = 0; i < node->pools.n; i++)
+		room->gres[i] = (int64_t)pool_at(node, i)->gres.count;
+}
+
+static inline void read_free(const struct node *node, struct room *room)
+{
+	read_all(node, room);
+	room_add_in(room, &node->used, -1, node->pools.n);
+}
+
 struct room room_ever(const struct node *node, void *arg UNUSED)
 {
-	struct room room = { (int32_t)node->hw.cpus, (int32_t)node->hw.cpus,
-			     (int64_t)node->hw.mem };
+	struct room room;
 
-	for (uint32_t i = 0; i < node->pools.n; i++)
-		room.gres[i] = (int64_t)pool_at(node, i)->gres.count;
+	read_all(node, &room);
 	return room;
 }
 
-struct room room_now(const struct node *node, void *arg)
+struct room room_now(const struct node *node, void *arg UNUSED)
 {
-	struct room room = room_ever(node, arg);
+	struct room room;
 
-	room_add(&room, &node->used, -1);
+	read_free(node, &room);
 	return room;
+}
+
+void rooms_of(const struct node *node, struct room *now, struct room *ever)
+{
+	read_free(node, now);
+	read_all(node, ever);
 }
 
 struct room share_room(const struct share *share)

@@ -12,28 +12,38 @@ struct room {
 	int64_t gres[GRES_KINDS_MAX]; /* by the node's pools */
 };
 
-static inline void room_add(struct room *room, const struct room *part,
-			    int sign)
+/* `pools` is how many the node has, or GRES_KINDS_MAX. */
+static inline void room_add_in(struct room *room, const struct room *part,
+			       int sign, uint32_t pools)
 {
 	room->cpus += sign * part->cpus;
 	room->open_cpus += sign * part->open_cpus;
 	room->mem += sign * part->mem;
-	for (size_t i = 0; i < LEN(room->gres); i++)
+	for (uint32_t i = 0; i < pools; i++)
 		room->gres[i] += sign * part->gres[i];
 }
 
-static inline void room_min(struct room *room, const struct room *other)
+static inline void room_min(struct room *room, const struct room *other,
+			    uint32_t pools)
 {
 	room->cpus = MIN(room->cpus, other->cpus);
 	room->open_cpus = MIN(room->open_cpus, other->open_cpus);
 	room->mem = MIN(room->mem, other->mem);
-	for (size_t i = 0; i < LEN(room->gres); i++)
+	for (uint32_t i = 0; i < pools; i++)
 		room->gres[i] = MIN(room->gres[i], other->gres[i]);
+}
+
+static inline void room_add(struct room *room, const struct room *part,
+			    int sign)
+{
+	room_add_in(room, part, sign, GRES_KINDS_MAX);
 }
 
 struct node;
 typedef struct room room_fn(const struct node *node, void *arg);
 room_fn room_now, room_ever;
+/* Both at once, and without the copies that returning them takes. */
+void rooms_of(const struct node *node, struct room *now, struct room *ever);
 
 /* What a job's share takes of its node. */
 struct room share_room(const struct share *share);

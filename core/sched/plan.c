@@ -209,11 +209,11 @@ static void spare_idle_nodes(struct search *search, int64_t at)
 	const struct placement *where = &s->placement;
 	struct window window = window_for(s, at, search->minutes);
 	uint32_t wanted = where->n, idle = 0;
-	struct room least = where->picks[0].takes;
+	int32_t least_cpus = INT32_MAX;
 
 	for (uint32_t i = 0; i < where->n; i++) {
 		idle += !where->picks[i].node->jobs.n;
-		room_min(&least, &where->picks[i].takes);
+		least_cpus = MIN(least_cpus, where->picks[i].takes.cpus);
 	}
 	if (!idle || spent(search) > WORK_PER_SEARCH)
 		return;
@@ -222,7 +222,7 @@ static void spare_idle_nodes(struct search *search, int64_t at)
 		const struct node *node = s->site->nodes.v[i];
 
 		if (wanted && node->jobs.n &&
-		    room_during(node, &window).cpus >= least.cpus) {
+		    room_during(node, &window).cpus >= least_cpus) {
 			bit_set(&plan->others, i);
 			wanted--;
 		}

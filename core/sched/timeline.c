@@ -13,6 +13,8 @@ enum {
 	CHANGES_PER_UNIT = 4
 };
 
+enum { NODES_AHEAD = 8, CHANGES_AHEAD = 3 };
+
 void timeline_clear(struct timeline *t)
 {
 	for (uint32_t i = 0; i < t->nnodes; i++)
@@ -275,17 +277,42 @@ static void add_victims(const struct sched *s, const struct node *node,
 	s->timeline->work += node->jobs.n;
 }
 
+/* A search goes through the nodes in order, and those of a large cluster do not
+ * fit in the cache. */
+static inline void fetch_ahead(const struct sched *s, uint32_t index)
+{
+	const struct track *track;
+	const struct node *node;
+
+	index += NODES_AHEAD;
+	if (index >= MIN(s->timeline->nnodes, s->site->nodes.n))
+		return;
+	node = s->site->nodes.v[index];
+	track = &s->timeline->nodes[index];
+	__builtin_prefetch(&node->hw);
+	__builtin_prefetch(&node->hw.mem);
+	__builtin_prefetch(&node->index);
+	__builtin_prefetch(&node->pools);
+	__builtin_prefetch(&node->used.mem);
+	for (uint32_t i = 0; i < MIN(track->n, CHANGES_AHEAD); i++) {
+		__builtin_prefetch(&track->v[i]);
+		__builtin_prefetch(&track->v[i].room.mem);
+	}
+}
+
 struct room room_during(const struct node *node, void *arg)
 {
 	struct window *w = arg;
 	struct sched *s = w->s;
 	struct track *track = track_of(s, node->index);
-	struct room room = room_now(node, NULL), least;
+	uint32_t pools = node->pools.n, i;
+	struct room room, least;
 	int64_t at = w->from;
-	uint32_t i;
 
 	if (++s->timeline->work > w->give_up && w->give_up)
 		return (struct room){ 0 };
+	fetch_ahead(s, node->index);
+	rooms_of(node, &room, &least);
 	if (w->preempting)
 		add_victims(s, node, &room);
 	if (w->from == *s->now && !track->holds)
@@ -294,20 +321,19 @@ struct room room_during(const struct node *node, void *arg)
 		EACH (const struct job, j, &node->jobs)
 			track_add_job(s, track, j,
 				      share_room(share_on(j, node)));
-	least = room_ever(node, NULL);
 	for (i = 0; i < track->n && !is_beyond(w, &track->v[i]); i++) {
 		const struct change *c = &track->v[i];
 
 		if (!applies(w, c) || (observe(w, c) && c->at >= w->to))
 			continue;
 		if (c->at > at) {
-			room_min(&least, &room);
+			room_min(&least, &room, pools);
 			at = c->at;
 		}
-		room_add(&room, &c->room, c->sign);
+		room_add_in(&room, &c->room, c->sign, pools);
 	}
 	s->timeline->work += i / CHANGES_PER_UNIT;
-	room_min(&least, &room);
+	room_min(&least, &room, pools);
 	return least;
 }
 

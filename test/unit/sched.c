@@ -261,6 +261,25 @@ TEST(no_job_starts_later_than_it_was_first_told)
 	}
 }
 
+TEST(the_plan_counts_the_last_of_a_nodes_pools)
+{
+	uint32_t first, both, too_long, brief;
+	struct rig r;
+
+	rig_start(&r, IN_ORDER
+		  "GresTypes=gpu\nNodeName=n1 CPUs=8 Gres=gpu:a:1,gpu:b:2\n"
+		  "PartitionName=all Nodes=n1 Default=YES\n");
+	first = submit(&r, "--gres=gpu:b:1 -t30");
+	both = submit(&r, "--gres=gpu:b:2 -t30");
+	too_long = submit(&r, "--gres=gpu:b:1 -t60");
+	brief = submit(&r, "--gres=gpu:b:1 -t10");
+	assert_int_equal(expected_start(&r, both),
+			 expected_start(&r, first) + 30 * MINUTE);
+	assert_int_equal(rig_state(&r, too_long), PENDING);
+	assert_int_equal(rig_state(&r, brief), RUNNING);
+	rig_stop(&r);
+}
+
 TEST(a_wide_job_does_not_starve_even_without_time_limits)
 {
 	static const char *const limits[] = { "-t10", "-t0" };
@@ -517,6 +536,7 @@ MAIN(CASE(a_tree_stays_in_order),
      CASE(random_work_is_never_overbooked_and_all_runs),
      CASE(backfill_leaves_room_for_every_job_planned_ahead),
      CASE(no_job_starts_later_than_it_was_first_told),
+     CASE(the_plan_counts_the_last_of_a_nodes_pools),
      CASE(a_wide_job_does_not_starve_even_without_time_limits),
      CASE(a_job_that_waits_for_licences_keeps_its_turn_but_no_nodes),
      CASE(the_plan_keeps_busy_nodes_and_leaves_idle_ones_to_backfill),
