@@ -2,7 +2,7 @@
 
 #include "core/model/pools.h"
 
-static inline void read_all(const struct node *node, struct room *room)
+void room_read_ever(const struct node *node, struct room *room)
 {
 	*room = (struct room){ (int32_t)node->hw.cpus, (int32_t)node->hw.cpus,
 			       (int64_t)node->hw.mem };
@@ -10,9 +10,9 @@ static inline void read_all(const struct node *node, struct room *room)
 		room->gres[i] = (int64_t)pool_at(node, i)->gres.count;
 }
 
-static inline void read_free(const struct node *node, struct room *room)
+void room_read_now(const struct node *node, struct room *room)
 {
-	read_all(node, room);
+	room_read_ever(node, room);
 	room_add_in(room, &node->used, -1, node->pools.n);
 }
 
@@ -20,7 +20,7 @@ struct room room_ever(const struct node *node, void *arg UNUSED)
 {
 	struct room room;
 
-	read_all(node, &room);
+	room_read_ever(node, &room);
 	return room;
 }
 
@@ -28,14 +28,8 @@ struct room room_now(const struct node *node, void *arg UNUSED)
 {
 	struct room room;
 
-	read_free(node, &room);
+	room_read_now(node, &room);
 	return room;
-}
-
-void rooms_of(const struct node *node, struct room *now, struct room *ever)
-{
-	read_free(node, now);
-	read_all(node, ever);
 }
 
 struct room share_room(const struct share *share)

@@ -42,8 +42,9 @@ static inline void room_add(struct room *room, const struct room *part,
 struct node;
 typedef struct room room_fn(const struct node *node, void *arg);
 room_fn room_now, room_ever;
-/* Both at once, and without the copies that returning them takes. */
-void rooms_of(const struct node *node, struct room *now, struct room *ever);
+/* The same, without the copy that returning a room takes. */
+void room_read_now(const struct node *node, struct room *room);
+void room_read_ever(const struct node *node, struct room *room);
 
 /* What a job's share takes of its node. */
 struct room share_room(const struct share *share);

@@ -312,7 +312,7 @@ struct room room_during(const struct node *node, void *arg)
 	if (++s->timeline->work > w->give_up && w->give_up)
 		return (struct room){ 0 };
 	fetch_ahead(s, node->index);
-	rooms_of(node, &room, &least);
+	room_read_now(node, &room);
 	if (w->preempting)
 		add_victims(s, node, &room);
 	if (w->from == *s->now && !track->holds)
@@ -321,6 +321,7 @@ struct room room_during(const struct node *node, void *arg)
 		EACH (const struct job, j, &node->jobs)
 			track_add_job(s, track, j,
 				      share_room(share_on(j, node)));
+	room_read_ever(node, &least);
 	for (i = 0; i < track->n && !is_beyond(w, &track->v[i]); i++) {
 		const struct change *c = &track->v[i];
 
